@@ -1,0 +1,125 @@
+package dev.sluice.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.Socket;
+import java.time.Duration;
+import java.util.Arrays;
+
+/** Plays out the response that a visit's query asks for; {@link Upstream} lists the parameters. */
+final class Answer implements Runnable {
+  private static final int LARGEST_PIECE = 64 * 1024;
+  private static final int DRIPS = 10;
+  private static final byte[] EMPTY = {};
+
+  private final Upstream.Visit visit;
+  private final Socket socket;
+  private final Gates gates;
+  private final Query query;
+  private final byte[] content;
+  private final boolean chunked;
+
+  /** The latest bytes, held back in case they are the last: the visit must end before those go. */
+  private byte[] held = EMPTY;
+
+  Answer(Upstream.Visit visit, Socket socket, Gates gates) {
+    this.visit = visit;
+    this.socket = socket;
+    this.gates = gates;
+    this.query = Query.of(visit.uri());
+    this.content =
+        query.has("echo") ? visit.body() : ("{\"visit\":" + visit.number() + "}").getBytes(UTF_8);
+    this.chunked = query.has("drip") || query.has("bodyGate");
+  }
+
+  @Override
+  public void run() {
+    boolean keepAlive = false;
+    try {
+      query.text("gate").ifPresent(gates::pass);
+      Waits.sleep(Duration.ofMillis(query.number("sleep", 0)));
+      if (!query.has("reset", "head")) {
+        respond();
+      }
+      keepAlive = !query.has("reset") && !"close".equalsIgnoreCase(visit.header("Connection"));
+    } finally {
+      visit.end();
+      flush();
+      if (!keepAlive) {
+        Sockets.close(socket);
+      }
+    }
+  }
+
+  private void respond() {
+    int status = (int) query.number("status", 200);
+    long size = query.number("size", content.length);
+    send(head(status, size).bytes());
+    if (!Wire.responseHasBody(visit.method(), status)) {
+      return;
+    }
+    boolean cut = query.has("reset", "body");
+    sendBody(cut ? size / 2 : size);
+    if (chunked && !cut) {
+      send(Wire.chunk(EMPTY));
+    }
+  }
+
+  private Head head(int status, long size) {
+    Head head = Head.of("HTTP/1.1 " + status + " Answered");
+    for (var parameter : query.parameters()) {
+      if (parameter.getKey().startsWith("h.")) {
+        head = head.with(parameter.getKey().substring(2), parameter.getValue());
+      }
+    }
+    head = head.withDefault("Content-Type", "application/json");
+    if (!Wire.responseHasBody("GET", status)) {
+      return head;
+    }
+    return chunked
+        ? head.with("Transfer-Encoding", "chunked")
+        : head.withDefault("Content-Length", size);
+  }
+
+  private void sendBody(long size) {
+    long pieces = Math.max(chunked ? DRIPS : 1, (size + LARGEST_PIECE - 1) / LARGEST_PIECE);
+    Duration gap = Duration.ofMillis(query.number("drip", 0)).dividedBy(pieces);
+    long sent = 0;
+    for (long i = 1; i <= pieces; i++) {
+      if (!gap.isZero()) {
+        flush();
+        Waits.sleep(gap);
+      }
+      long upTo = (size * i + pieces - 1) / pieces;
+      if (upTo > sent) {
+        byte[] piece = piece(sent, upTo);
+        send(chunked ? Wire.chunk(piece) : piece);
+        sent = upTo;
+      }
+      if (i == 1 && query.has("bodyGate")) {
+        flush();
+        query.text("bodyGate").ifPresent(gates::pass);
+      }
+    }
+  }
+
+  /** A range of the body, which is the content followed by spaces. */
+  private byte[] piece(long from, long to) {
+    byte[] piece = new byte[(int) (to - from)];
+    Arrays.fill(piece, (byte) ' ');
+    if (from < content.length) {
+      System.arraycopy(content, (int) from, piece, 0, (int) (Math.min(to, content.length) - from));
+    }
+    return piece;
+  }
+
+  private void send(byte[] bytes) {
+    flush();
+    held = bytes;
+  }
+
+  private void flush() {
+    Sockets.offer(socket, held);
+    held = EMPTY;
+  }
+}

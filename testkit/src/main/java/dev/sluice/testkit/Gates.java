@@ -1,0 +1,22 @@
+package dev.sluice.testkit;
+
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Named latches: shut until opened, then open for good. */
+final class Gates {
+  private final Map<String, CompletableFuture<Boolean>> gates = new ConcurrentHashMap<>();
+
+  void open(String name) {
+    gate(name).complete(true);
+  }
+
+  void pass(String name) {
+    Waits.result("gate " + name + " to open", gate(name));
+  }
+
+  private CompletableFuture<Boolean> gate(String name) {
+    return gates.computeIfAbsent(name, unused -> new CompletableFuture<>());
+  }
+}

@@ -1,0 +1,63 @@
+package dev.sluice.testkit;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
+
+/** Bounded waits that throw no checked exception. */
+final class Waits {
+  /** Longer than a healthy test waits for anything, even on a busy machine. */
+  static final Duration PATIENCE = Duration.ofSeconds(60);
+
+  private Waits() {}
+
+  static void until(String what, BooleanSupplier condition) {
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (!condition.getAsBoolean()) {
+      if (System.nanoTime() - deadline > 0) {
+        throw timedOut(what);
+      }
+      sleep(Duration.ofMillis(20));
+    }
+  }
+
+  /** The future's value; an unchecked failure is thrown as it is. */
+  static <T> T result(String what, Future<T> future) {
+    try {
+      return future.get(PATIENCE.toNanos(), NANOSECONDS);
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof RuntimeException failure) {
+        throw failure;
+      }
+      if (e.getCause() instanceof Error failure) {
+        throw failure;
+      }
+      throw new IllegalStateException("Failed waiting for " + what, e);
+    } catch (TimeoutException e) {
+      throw timedOut(what);
+    } catch (InterruptedException e) {
+      throw interrupted(e);
+    }
+  }
+
+  static void sleep(Duration time) {
+    try {
+      NANOSECONDS.sleep(time.toNanos());
+    } catch (InterruptedException e) {
+      throw interrupted(e);
+    }
+  }
+
+  static IllegalStateException interrupted(InterruptedException cause) {
+    Thread.currentThread().interrupt();
+    return new IllegalStateException("Interrupted", cause);
+  }
+
+  private static IllegalStateException timedOut(String what) {
+    return new IllegalStateException("Waited " + PATIENCE.toSeconds() + " s for " + what);
+  }
+}
