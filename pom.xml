@@ -20,6 +20,7 @@
     <module>testkit</module>
     <module>filters</module>
     <module>gateway-app</module>
+    <module>demo</module>
   </modules>
 
   <properties>

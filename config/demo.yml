@@ -1,0 +1,8 @@
+# The routes of scripts/run, which also starts the upstream they lead to. Not for production.
+spring.cloud.gateway.server.webflux.routes:
+  - id: hello
+    uri: http://127.0.0.1:8070
+    predicates:
+      - Path=/demo/hello
+    filters:
+      - RateLimit=5/min

@@ -1,0 +1,57 @@
+package dev.sluice.demo;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+
+/** Serves the demo's endpoints on loopback: {@code java -jar demo.jar [PORT]}. */
+public final class Demo implements AutoCloseable {
+  private static final int DEFAULT_PORT = 8070;
+  private static final int THREADS = 64;
+  private static final int BACKLOG = 1024;
+
+  private final Map<String, Endpoint> endpoints = Map.of("/demo/hello", new Hello());
+  private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
+  private final HttpServer server;
+
+  private Demo(HttpServer server) {
+    this.server = server;
+  }
+
+  public static void main(String[] args) throws IOException {
+    int port = args.length > 0 ? Integer.parseInt(args[0]) : DEFAULT_PORT;
+    start(port);
+    System.out.println("The demo upstream listens on port " + port);
+  }
+
+  static Demo start(int port) throws IOException {
+    // The server writes head and body apart, so Nagle's algorithm would hold the body back.
+    System.setProperty("sun.net.httpserver.nodelay", "true");
+    var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
+    var demo = new Demo(HttpServer.create(address, BACKLOG));
+    demo.server.createContext("/", demo::serve);
+    demo.server.setExecutor(demo.threads);
+    demo.server.start();
+    return demo;
+  }
+
+  @Override
+  public void close() {
+    server.stop(0);
+    threads.shutdownNow();
+  }
+
+  private void serve(HttpExchange exchange) throws IOException {
+    try (exchange) {
+      // The gateway matches a path with a trailing slash too, and passes it on as it came.
+      Endpoint endpoint = endpoints.get(exchange.getRequestURI().getPath().replaceFirst("/$", ""));
+      Reply reply = endpoint == null ? Reply.NOT_FOUND : endpoint.answer(exchange);
+      reply.sendTo(exchange);
+    }
+  }
+}
