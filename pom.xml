@@ -21,6 +21,7 @@
     <module>filters</module>
     <module>gateway-app</module>
     <module>demo</module>
+    <module>bench</module>
   </modules>
 
   <properties>

@@ -1,0 +1,45 @@
+package dev.sluice.bench;
+
+import java.io.IOException;
+import java.util.List;
+
+/** The entry point of {@code scripts/bench}: Markdown on standard output, progress on error. */
+final class Bench {
+  private static final List<Suite> SUITES = List.of(new LimitsSuite());
+
+  private Bench() {}
+
+  public static void main(String[] args) throws IOException, InterruptedException {
+    if (List.of(args).contains("--help")) {
+      System.out.print(Options.usage(SUITES));
+      return;
+    }
+    Options options;
+    try {
+      options = Options.parse(List.of(args), SUITES);
+    } catch (IllegalArgumentException e) {
+      System.err.printf("bench: %s%n%n%s", e.getMessage(), Options.usage(SUITES));
+      System.exit(2);
+      return;
+    }
+    try {
+      run(options);
+    } catch (InvalidRunException e) {
+      System.err.println("bench: " + e.getMessage());
+      System.exit(1);
+    }
+  }
+
+  private static void run(Options options) throws IOException, InterruptedException {
+    var report = new Report(System.out);
+    try (var workspace = Workspace.create()) {
+      Rig rig = Rig.start(workspace, options);
+      report.table("Set-up", Environment.describe(workspace, rig));
+      rig.warmUp();
+      for (Suite suite : options.suites()) {
+        suite.run(rig, report);
+      }
+    }
+    report.finish();
+  }
+}

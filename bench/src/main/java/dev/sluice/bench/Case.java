@@ -1,0 +1,23 @@
+package dev.sluice.bench;
+
+import java.time.Duration;
+
+/** One row of a table: this traffic, on this route, must get these answers. */
+record Case(String scenario, Route route, Traffic traffic, Answers answers) {
+  String name() {
+    return scenario + ", " + route.contender();
+  }
+
+  /** The same case on a rival's route. */
+  Case on(Route rival) {
+    return new Case(scenario, rival, traffic, answers);
+  }
+
+  /**
+   * How long the gateway goes on working for this case after its last request. With one user that
+   * work is a single Redis call, which is not worth the wait.
+   */
+  Duration aftermath() {
+    return traffic.users() > 1 ? route.aftermath() : Duration.ZERO;
+  }
+}

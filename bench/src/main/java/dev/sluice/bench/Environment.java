@@ -1,0 +1,58 @@
+package dev.sluice.bench;
+
+import com.sun.management.OperatingSystemMXBean;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** The hardware, versions and options, without which figures cannot be compared. */
+final class Environment {
+  private static final Path CPU_INFO = Path.of("/proc/cpuinfo");
+
+  private Environment() {}
+
+  static Table describe(Workspace workspace, Rig rig) throws IOException, InterruptedException {
+    var system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+    String libraries = entries(rig.gateway().jar());
+    Redis redis = rig.redis();
+    Options options = rig.options();
+
+    var table = new Table("part", "used");
+    table.row("CPU", system.getAvailableProcessors() + " cores of " + cpuModel(workspace));
+    table.row("memory", Figures.number(system.getTotalMemorySize() / Math.pow(2, 30)) + " GiB");
+    table.row("system", system.getName() + " " + system.getVersion() + " " + system.getArch());
+    table.row("Java", Runtime.version() + ", " + Gateway.HEAP_MB + " MB heap");
+    table.row("Sluice", find("sluice-filters-(.+)\\.jar", libraries));
+    table.row(
+        "Spring Cloud Gateway", find("/spring-cloud-gateway-server-webflux-(.+)\\.jar", libraries));
+    table.row("Redis", redis.version() + (redis.inContainer() ? ", in a container" : ""));
+    table.row("nginx", find("nginx/(\\S+)", workspace.run("nginx", "-v").output()));
+    table.row("wrk", find("wrk (\\S+)", workspace.run("wrk", "-v").output()));
+    table.row("warm-up", options.warmUp().toSeconds() + " s");
+    table.row("rounds", options.rounds() + " of " + options.span().toSeconds() + " s a case");
+    return table;
+  }
+
+  private static String cpuModel(Workspace workspace) throws IOException, InterruptedException {
+    return Files.exists(CPU_INFO)
+        ? find("model name\\s*: (.+)", Files.readString(CPU_INFO))
+        : workspace.run("sysctl", "-n", "machdep.cpu.brand_string").output().strip();
+  }
+
+  private static String entries(Path jar) throws IOException {
+    try (var file = new JarFile(jar.toFile())) {
+      return file.stream().map(JarEntry::getName).collect(Collectors.joining("\n"));
+    }
+  }
+
+  private static String find(String regex, String text) {
+    Matcher matcher = Pattern.compile(regex).matcher(text);
+    return matcher.find() ? matcher.group(1) : "unknown";
+  }
+}

@@ -1,0 +1,24 @@
+package dev.sluice.bench;
+
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.Locale;
+
+/** How the report writes numbers. */
+final class Figures {
+  private static final MathContext THREE_DIGITS = new MathContext(3);
+
+  private Figures() {}
+
+  /** A whole number from 100 up, and three significant digits below. */
+  static String number(double value) {
+    if (value >= 100 || !Double.isFinite(value)) {
+      return String.format(Locale.ROOT, "%,.0f", value);
+    }
+    return BigDecimal.valueOf(value).round(THREE_DIGITS).stripTrailingZeros().toPlainString();
+  }
+
+  static String percent(double share) {
+    return number(100 * share) + "%";
+  }
+}

@@ -1,0 +1,45 @@
+package dev.sluice.bench;
+
+import dev.sluice.testkit.Http;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Set;
+
+/**
+ * What a user who has made one request costs in Redis.
+ *
+ * @param keys how many Redis keys the user has
+ * @param memoryUsage MEMORY USAGE of those keys, which leaves out the expiry and the hash tables
+ * @param usedMemory the growth of {@code used_memory} over many users, for each, which is all of it
+ */
+record Footprint(int keys, long memoryUsage, double usedMemory) {
+  /** Measures a route whose keys outlive the run. Empties Redis. */
+  static Footprint measure(Rig rig, Route route) throws IOException, InterruptedException {
+    int users = rig.options().idleKeys();
+    System.err.println("Filling Redis with " + users + " users through " + route.id());
+    Redis redis = rig.redis();
+    Set<String> keysOfOne = keysOfOneUser(rig, route);
+    long memoryUsage = keysOfOne.stream().mapToLong(redis::bytesOf).sum();
+
+    redis.server().cli("flushall", "sync");
+    long before = redis.usedBytes();
+    rig.wrk().sendOnceEach(rig.gateway().url(route), Traffic.even(users).from("idle-"));
+    long growth = redis.usedBytes() - before;
+
+    long stored = redis.keyCount();
+    if (keysOfOne.isEmpty() || stored < (long) users * keysOfOne.size()) {
+      throw new InvalidRunException(
+          "%s: one user left %d keys in Redis, and %d users left %d"
+              .formatted(route.id(), keysOfOne.size(), users, stored));
+    }
+    return new Footprint(keysOfOne.size(), memoryUsage, (double) growth / users);
+  }
+
+  private static Set<String> keysOfOneUser(Rig rig, Route route) {
+    var before = new HashSet<>(rig.redis().server().keys());
+    Http.to(rig.gateway().port()).get(route.path(), Traffic.USER_HEADER, "lone-50000");
+    var added = new HashSet<>(rig.redis().server().keys());
+    added.removeAll(before);
+    return added;
+  }
+}

@@ -1,0 +1,47 @@
+package dev.sluice.bench;
+
+import dev.sluice.testkit.RedisServer;
+import java.time.Duration;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** What a Redis server says of itself. */
+record Redis(RedisServer server) {
+  String version() {
+    return info("server", "redis_version");
+  }
+
+  /** Where a Docker engine answers, the test kit starts Redis in a container, not on loopback. */
+  boolean inContainer() {
+    return !server.cli("config", "get", "bind").endsWith("127.0.0.1");
+  }
+
+  Duration cpu() {
+    double seconds =
+        Double.parseDouble(info("cpu", "used_cpu_user"))
+            + Double.parseDouble(info("cpu", "used_cpu_sys"));
+    return Duration.ofNanos(Math.round(seconds * 1e9));
+  }
+
+  long usedBytes() {
+    return Long.parseLong(info("memory", "used_memory"));
+  }
+
+  long bytesOf(String key) {
+    return Long.parseLong(server.cli("memory", "usage", key));
+  }
+
+  long keyCount() {
+    return Long.parseLong(server.cli("dbsize"));
+  }
+
+  private String info(String section, String field) {
+    Matcher line =
+        Pattern.compile("^" + field + ":(\\S+)", Pattern.MULTILINE)
+            .matcher(server.cli("info", section));
+    if (!line.find()) {
+      throw new InvalidRunException("Redis did not report " + field);
+    }
+    return line.group(1);
+  }
+}

@@ -1,0 +1,42 @@
+package dev.sluice.bench;
+
+import java.time.Duration;
+
+/**
+ * A route from {@code /ID} to the upstream.
+ *
+ * @param contender whose filter it has, as the tables name it
+ * @param filters the route's filters, in YAML's flow style
+ * @param aftermath how long the filters go on calling Redis about a key after its last request
+ */
+record Route(String id, String contender, String filters, Duration aftermath) {
+  static final Route NO_FILTER = new Route("plain", "no filter", "[]", Duration.ZERO);
+
+  /** Unspent tokens go back within 5 s of a key's last request; the rest allows for timers. */
+  private static final Duration HAND_BACK = Duration.ofSeconds(6);
+
+  /** Sluice's limiter. It denies on a store failure, as falling back would pass for speed. */
+  static Route sluice(String name, String limits) {
+    String filters =
+        "[{name: RateLimit, args: {key: 'header:%s', limits: '%s', on-store-failure: deny}}]"
+            .formatted(Traffic.USER_HEADER, limits);
+    return new Route("sluice-" + name, "Sluice", filters, HAND_BACK);
+  }
+
+  /** Gateway's own limiter, with a bucket of {@code count} that refills in {@code period}. */
+  static Route stock(String name, long count, Duration period) {
+    // It refills whole tokens a second, so a slower rate is written as a dearer request.
+    long cost = period.toSeconds();
+    String filters =
+        """
+        [{name: RequestRateLimiter, args: {key-resolver: '#{@userHeader}', \
+        redis-rate-limiter: {replenishRate: %s, burstCapacity: %s, requestedTokens: %s}}}]\
+        """
+            .formatted(count, count * cost, cost);
+    return new Route("stock-" + name, "stock", filters, Duration.ZERO);
+  }
+
+  String path() {
+    return "/" + id;
+  }
+}

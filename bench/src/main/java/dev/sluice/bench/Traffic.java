@@ -1,0 +1,30 @@
+package dev.sluice.bench;
+
+/**
+ * What wrk sends. Users are told apart by {@link #USER_HEADER}.
+ *
+ * @param prefix what the users' names start with; their rank follows
+ * @param skew the user of rank r is drawn with weight 1 / r^skew
+ */
+record Traffic(String prefix, int users, double skew, int connections) {
+  static final String USER_HEADER = "X-User";
+  static final int CONNECTIONS = 64;
+  static final Traffic ONE_USER = even(1);
+
+  static Traffic even(int users) {
+    return new Traffic("user-", users, 0, CONNECTIONS);
+  }
+
+  static Traffic zipf(int users) {
+    return new Traffic("zipf-", users, 1, CONNECTIONS);
+  }
+
+  Traffic over(int connections) {
+    return new Traffic(prefix, users, skew, connections);
+  }
+
+  /** The same traffic from other users. */
+  Traffic from(String prefix) {
+    return new Traffic(prefix, users, skew, connections);
+  }
+}

@@ -1,0 +1,43 @@
+-- A wrk script that sends exactly one request for each of USERS users.
+--
+--   wrk -t1 -s once-each.lua URL -- PREFIX USERS
+--
+-- wrk stops by the clock only, so the script ends the process: with 0 once every user has had a 200, else with 1.
+
+-- luacheck: globals init request response done
+-- luacheck: read globals wrk
+
+local prefix, users
+local sent = -1 -- wrk calls request() once to check it, and does not send the result
+local answered = 0
+
+local function fail(message)
+  print(message)
+  os.exit(1)
+end
+
+function init(args)
+  prefix, users = args[1], tonumber(args[2])
+end
+
+function request()
+  if sent == users then
+    return "" -- parks this connection
+  end
+  sent = sent + 1
+  return wrk.format(nil, nil, { ["X-User"] = prefix .. sent })
+end
+
+function response(status)
+  if status ~= 200 then
+    fail("expected 200, got " .. status)
+  end
+  answered = answered + 1
+  if answered == users then
+    os.exit(0)
+  end
+end
+
+function done()
+  fail("stopped before every user had an answer")
+end

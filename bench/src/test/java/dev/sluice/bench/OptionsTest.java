@@ -1,0 +1,43 @@
+package dev.sluice.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class OptionsTest {
+  private final List<Suite> suites = List.of(new LimitsSuite());
+
+  @Test
+  void runsEverySuiteUnlessSomeAreNamed() {
+    assertThat(Options.parse(List.of(), suites).suites()).isEqualTo(suites);
+  }
+
+  @Test
+  void takesSuitesAndOptionsInAnyOrder() {
+    assertThat(parse("--rounds 5 limits --seconds 2 --warm-up 0 limits --idle-keys 10"))
+        .isEqualTo(new Options(suites, 5, Duration.ofSeconds(2), Duration.ZERO, 10));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "limit, limit",
+    "--round 2, --round",
+    "--rounds 0, --rounds",
+    "--seconds 2s, 2s",
+    "--warm-up, --warm-up"
+  })
+  void namesTheMistake(String line, String culprit) {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> parse(line))
+        .withMessageContaining(culprit);
+  }
+
+  private Options parse(String line) {
+    return Options.parse(List.of(line.split(" ")), suites);
+  }
+}

@@ -1,0 +1,40 @@
+package dev.sluice.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class ResultsTest {
+  private final Case plain =
+      new Case("hot key", Route.NO_FILTER, Traffic.ONE_USER, Answers.ALL_ADMITTED);
+  private final Case limited = plain.on(Route.sluice("open", "1/s"));
+  private final Results results = new Results();
+
+  @Test
+  void takesTheMiddleRoundOrTheMeanOfTheMiddleTwo() {
+    addRounds(plain, 900, 100, 200);
+    addRounds(limited, 40, 900, 10, 60);
+
+    assertThat(results.median(plain, Sample::requestsPerSecond)).isEqualTo(200);
+    assertThat(results.median(limited, Sample::requestsPerSecond)).isEqualTo(50);
+    assertThat(results.ratio(limited, plain, Sample::requestsPerSecond)).isEqualTo(0.25);
+  }
+
+  @Test
+  void tabulatesCostsForEachRequest() {
+    addRounds(plain, 9_500, 10_000, 10_800);
+
+    assertThat(results.table().markdown().replaceAll(" +", " "))
+        .endsWith("| hot key, no filter | 10,000 | 13% | 16 | 150 | 2.5 | 0.0014 | 14 |\n");
+  }
+
+  private void addRounds(Case measured, long... requests) {
+    var work = new Work(Duration.ofMillis(1_500), Duration.ofMillis(25), 14);
+    for (long count : requests) {
+      var tally = new Tally(Duration.ofSeconds(1), Duration.ofMillis(16), 0, Map.of(200, count));
+      results.add(measured, new Sample(tally, work));
+    }
+  }
+}

@@ -1,0 +1,35 @@
+package dev.sluice.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class TallyTest {
+  @Test
+  void readsTheScriptsLineAmongWrksOwn() {
+    Tally tally =
+        Tally.parse(
+            """
+            Running 2s test @ http://127.0.0.1:8080/plain
+              Non-2xx or 3xx responses: 900
+            Transfer/sec:      1.20MB
+            tally span_us=2500000 p99_us=16000 socket_errors=3 429=900 200=100
+            """);
+
+    assertThat(tally)
+        .isEqualTo(
+            new Tally(
+                Duration.ofMillis(2500), Duration.ofMillis(16), 3, Map.of(200, 100L, 429, 900L)));
+    assertThat(tally.requestsPerSecond()).isEqualTo(400);
+  }
+
+  @Test
+  void showsWhatWrkSaidWhenTheScriptDidNotRun() {
+    assertThatThrownBy(() -> Tally.parse("traffic.lua: unexpected symbol\n"))
+        .isInstanceOf(InvalidRunException.class)
+        .hasMessageContaining("unexpected symbol");
+  }
+}
