@@ -1,0 +1,41 @@
+package dev.sluice.config;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import java.util.Arrays;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.cloud.gateway.support.NameUtils;
+import org.springframework.core.env.ConfigurableEnvironment;
+
+/** Checks the settings as they were written, before any bean binds them. */
+final class SettingsCheck implements BeanFactoryPostProcessor {
+  @Override
+  public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
+    ConfigurableEnvironment environment = beans.getBean(ConfigurableEnvironment.class);
+    boolean dedicated = beans.getBeanNamesForType(DedicatedGateway.class, true, false).length > 0;
+    Predicate<String> concernsUs = dedicated ? setting -> true : namesOurFilter(beans);
+    ConfigurationMistake.raise(
+        Stream.concat(
+                new SluiceSettingsCheck(environment).mistakes(),
+                new RouteShapeCheck(environment, concernsUs).mistakes())
+            .toList());
+  }
+
+  private static Predicate<String> namesOurFilter(ConfigurableListableBeanFactory beans) {
+    String names =
+        Arrays.stream(beans.getBeanNamesForType(SluiceFilterFactory.class, true, false))
+            .map(bean -> requireNonNull(beans.getType(bean, false)))
+            .map(
+                type ->
+                    NameUtils.normalizeFilterFactoryName(
+                        type.asSubclass(SluiceFilterFactory.class)))
+            .collect(joining("|"));
+    return Pattern.compile("^spring\\.cloud\\.gateway\\.[^=]*[.=](" + names + ")(=|$)")
+        .asPredicate();
+  }
+}

@@ -1,0 +1,73 @@
+package dev.sluice.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.List;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.cloud.gateway.filter.OrderedGatewayFilter;
+import org.springframework.cloud.gateway.filter.factory.AbstractGatewayFilterFactory;
+import org.springframework.cloud.gateway.route.Route;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/**
+ * The base of Sluice's filter factories. Gateway builds a route's filters anew at every refresh, so
+ * state belongs in beans, and none of these methods may change it.
+ *
+ * @param <S> the filter's settings
+ */
+public abstract class SluiceFilterFactory<S> extends AbstractGatewayFilterFactory<FilterArguments> {
+  private final List<String> argumentNames;
+
+  /** The first argument is the one that the shortcut form {@code Name=value} sets. */
+  protected SluiceFilterFactory(String... argumentNames) {
+    super(FilterArguments.class);
+    this.argumentNames = List.of(argumentNames);
+  }
+
+  /** Turns arguments into settings, or throws {@link ConfigurationMistake}. */
+  protected abstract S read(Arguments arguments);
+
+  /** Throws {@link ConfigurationMistake} if the settings do not fit the rest of the route. */
+  protected abstract void check(S settings, RouteOutline route);
+
+  protected abstract GatewayFilter create(S settings, String routeId);
+
+  @Override
+  public final GatewayFilter apply(FilterArguments written) {
+    String routeId = requireNonNullElse(written.getRouteId(), "");
+    S settings =
+        ConfigurationMistake.within(
+            "Route '%s', filter %s".formatted(routeId, name()), () -> settings(written));
+    return new SluiceFilter(name(), create(settings, routeId));
+  }
+
+  final S settings(FilterArguments written) {
+    return read(new Arguments(written, argumentNames));
+  }
+
+  /** Whether the route has one of Sluice's filters. */
+  public static boolean isOn(Route route) {
+    for (GatewayFilter filter : route.getFilters()) {
+      GatewayFilter bare = filter instanceof OrderedGatewayFilter o ? o.getDelegate() : filter;
+      if (bare instanceof SluiceFilter) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private record SluiceFilter(String name, GatewayFilter delegate) implements GatewayFilter {
+    @Override
+    public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
+      // A Retry listed earlier runs the chain again even when the client already has our refusal.
+      return exchange.getResponse().isCommitted() ? Mono.empty() : delegate.filter(exchange, chain);
+    }
+
+    @Override
+    public String toString() {
+      return name;
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package dev.sluice.config;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The {@code sluice.*} settings.
+ *
+ * @param store Where shared state lives. 'memory' serves one process and needs no Redis.
+ * @param trustedProxies Addresses and CIDRs whose X-Forwarded-For header is believed.
+ * @param redis How Sluice uses the Redis that spring.data.redis.* names.
+ * @param rateLimit Settings of the RateLimit filter.
+ */
+@ConfigurationProperties("sluice")
+public record SluiceProperties(
+    @DefaultValue("redis") Store store,
+    @DefaultValue List<String> trustedProxies,
+    @DefaultValue RedisUse redis,
+    @DefaultValue RateLimit rateLimit) {
+
+  /** Where shared state lives. */
+  public enum Store {
+    REDIS,
+    MEMORY
+  }
+
+  /**
+   * The {@code sluice.redis.*} settings.
+   *
+   * @param prefix The start of every key and channel name.
+   * @param timeout The longest that a request waits for one call to Redis.
+   */
+  public record RedisUse(
+      @DefaultValue("sluice") String prefix, @DefaultValue("250ms") Duration timeout) {
+    public RedisUse {
+      // A brace would be a hash tag, and put every key in one slot.
+      if (!prefix.matches("[\\w.:/@-]{1,64}")) {
+        throw new ConfigurationMistake(
+            "sluice.redis.prefix: '%s' is not 1 to 64 letters, digits and _ . : / @ -"
+                .formatted(prefix));
+      }
+      if (timeout.toMillis() < 1) {
+        throw new ConfigurationMistake("sluice.redis.timeout: must be at least 1ms.");
+      }
+    }
+  }
+
+  /**
+   * The {@code sluice.rate-limit.*} settings.
+   *
+   * @param headers The styles of rate-limit headers that responses carry.
+   * @param redisUrl A Redis of their own for the counts, such as redis://counts:6379.
+   */
+  public record RateLimit(
+      @DefaultValue({"ietf", "x"}) Set<HeaderStyle> headers, @Nullable String redisUrl) {}
+
+  /** A family of rate-limit response headers. */
+  public enum HeaderStyle {
+    IETF,
+    X
+  }
+}

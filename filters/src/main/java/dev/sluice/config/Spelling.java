@@ -1,0 +1,41 @@
+package dev.sluice.config;
+
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.apache.commons.text.similarity.LevenshteinDistance;
+
+/** Compares names as Spring Boot does, and finds the one that was probably meant. */
+public final class Spelling {
+  private static final Pattern SEPARATORS = Pattern.compile("[-_\\s]");
+
+  private Spelling() {}
+
+  /** One form for {@code local-tier}, {@code localTier} and {@code LOCAL_TIER}. */
+  public static String relaxed(String name) {
+    return SEPARATORS.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
+  }
+
+  /** The valid spelling of a word that differs from it in letter case and separators at most. */
+  public static Optional<String> find(String word, Collection<String> valid) {
+    return valid.stream().filter(name -> relaxed(name).equals(relaxed(word))).findFirst();
+  }
+
+  static String advice(String word, Collection<String> valid) {
+    return valid.stream()
+        .sorted()
+        .min(Comparator.comparingInt(name -> distance(word, name)))
+        .map(
+            nearest ->
+                distance(word, nearest) <= Math.max(2, nearest.length() / 3)
+                    ? "Did you mean '" + nearest + "'?"
+                    : "Use one of: " + String.join(", ", valid) + ".")
+        .orElse("");
+  }
+
+  private static int distance(String word, String name) {
+    return LevenshteinDistance.getDefaultInstance().apply(relaxed(word), relaxed(name));
+  }
+}

@@ -1,0 +1,60 @@
+package dev.sluice.http;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import reactor.core.publisher.Mono;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * An RFC 9457 problem document.
+ *
+ * @param detail what the client can do about it
+ * @param retryAfter seconds, or 0 where waiting does not help
+ * @param members further members of the document
+ */
+public record Problem(
+    HttpStatus status,
+    String type,
+    String title,
+    String detail,
+    long retryAfter,
+    Map<String, Object> members) {
+
+  /** A problem that its status describes well enough. */
+  public static Problem of(HttpStatus status, String detail) {
+    return new Problem(status, "about:blank", status.getReasonPhrase(), detail, 0, Map.of());
+  }
+
+  public static Problem unavailable(String detail) {
+    return of(HttpStatus.SERVICE_UNAVAILABLE, detail).retryAfter(1);
+  }
+
+  public Problem retryAfter(long seconds) {
+    return new Problem(status, type, title, detail, seconds, members);
+  }
+
+  /** Answers with this problem. Headers that are already there, such as those for CORS, stay. */
+  public Mono<Void> writeTo(ServerHttpResponse response) {
+    Map<String, Object> document = new LinkedHashMap<>();
+    document.put("type", type);
+    document.put("title", title);
+    document.put("status", status.value());
+    document.put("detail", detail);
+    document.putAll(members);
+    byte[] body = JsonMapper.shared().writeValueAsBytes(document);
+
+    response.setStatusCode(status);
+    HttpHeaders headers = response.getHeaders();
+    headers.set(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_PROBLEM_JSON_VALUE);
+    headers.set(HttpHeaders.CACHE_CONTROL, "no-store");
+    headers.setContentLength(body.length);
+    if (retryAfter > 0) {
+      headers.set(HttpHeaders.RETRY_AFTER, Long.toString(retryAfter));
+    }
+    return response.writeWith(Mono.just(response.bufferFactory().wrap(body)));
+  }
+}

@@ -1,0 +1,23 @@
+package dev.sluice.http;
+
+import org.springframework.http.HttpStatus;
+
+/** Ends a filter's work on a request from any depth. {@link Refusals} answers the client. */
+public final class Refusal extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  private final transient Problem problem;
+
+  public Refusal(Problem problem) {
+    super(problem.detail(), null, false, false);
+    this.problem = problem;
+  }
+
+  public static Refusal badRequest(String detail) {
+    return new Refusal(Problem.of(HttpStatus.BAD_REQUEST, detail));
+  }
+
+  public Problem problem() {
+    return problem;
+  }
+}

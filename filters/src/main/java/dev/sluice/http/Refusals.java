@@ -1,0 +1,65 @@
+package dev.sluice.http;
+
+import dev.sluice.config.Time;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+import org.apache.commons.text.StringEscapeUtils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.util.StringUtils;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** Answers for one filter of one route, and logs a sample: a line in ten seconds at most. */
+public final class Refusals {
+  private static final Logger log = LoggerFactory.getLogger(Refusals.class);
+  private static final long QUIET = 10 * Time.SECOND;
+
+  private final String routeId;
+  private final String filter;
+  private final Time time;
+  private final AtomicLong quietUntil = new AtomicLong(Long.MIN_VALUE);
+  private final LongAdder sinceLastLine = new LongAdder();
+
+  public Refusals(String routeId, String filter, Time time) {
+    this.routeId = routeId;
+    this.filter = filter;
+    this.time = time;
+  }
+
+  /** Answers the {@link Refusal} that {@code work} may end in. */
+  public Mono<Void> answering(ServerWebExchange exchange, Mono<Void> work) {
+    return work.onErrorResume(
+        Refusal.class, refusal -> send(exchange, refusal.problem(), refusal::getMessage, "-"));
+  }
+
+  /** The rule and the key are turned into text only for the few refusals that are logged. */
+  public Mono<Void> send(
+      ServerWebExchange exchange, Problem problem, Supplier<?> rule, Object key) {
+    sinceLastLine.increment();
+    long now = time.micros();
+    long until = quietUntil.get();
+    if (now >= until && quietUntil.compareAndSet(until, now + QUIET)) {
+      long count = sinceLastLine.sumThenReset();
+      OffLoop.run(
+          () ->
+              log.info(
+                  "Refused with {}: route={} filter={} rule={} key={} refusals={}",
+                  problem.status().value(),
+                  routeId,
+                  filter,
+                  quoted(rule.get()),
+                  quoted(key),
+                  count));
+    }
+    return problem.writeTo(exchange.getResponse());
+  }
+
+  private static String quoted(@Nullable Object text) {
+    return '"'
+        + StringEscapeUtils.escapeJava(StringUtils.truncate(String.valueOf(text), 200))
+        + '"';
+  }
+}

@@ -1,0 +1,51 @@
+package dev.sluice.http;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.server.ServerWebExchange;
+
+/** The request headers that only the gateway may set. */
+public final class VouchedHeaders {
+  /** CGI and its heirs read an underscore as a dash. */
+  private static final Pattern VOUCHED =
+      Pattern.compile(
+          "x[-_](fencing[-_]token|one[-_]time[-_]code|sluice[-_].*)", Pattern.CASE_INSENSITIVE);
+
+  private VouchedHeaders() {}
+
+  /** Removes them, and their names from {@code Connection}, where they would delete ours. */
+  public static ServerWebExchange strip(ServerWebExchange exchange) {
+    HttpHeaders incoming = exchange.getRequest().getHeaders();
+    if (!anyVouched(incoming.headerNames()) && !anyVouched(incoming.getConnection())) {
+      return exchange;
+    }
+    return exchange.mutate().request(request -> request.headers(VouchedHeaders::remove)).build();
+  }
+
+  private static void remove(HttpHeaders headers) {
+    List.copyOf(headers.headerNames()).stream()
+        .filter(VouchedHeaders::isVouched)
+        .forEach(headers::remove);
+    List<String> options =
+        headers.getConnection().stream().filter(name -> !isVouched(name)).toList();
+    headers.remove(HttpHeaders.CONNECTION);
+    if (!options.isEmpty()) {
+      headers.setConnection(options);
+    }
+  }
+
+  private static boolean anyVouched(Collection<String> names) {
+    for (String name : names) {
+      if (isVouched(name)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean isVouched(String name) {
+    return name.regionMatches(true, 0, "x", 0, 1) && VOUCHED.matcher(name).matches();
+  }
+}

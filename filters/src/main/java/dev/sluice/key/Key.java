@@ -1,0 +1,35 @@
+package dev.sluice.key;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** What a {@link KeySource} found in a request. Its text form is safe to show to an operator. */
+public final class Key {
+  private final KeySource source;
+  private final List<String> values;
+  private final boolean byAddress;
+
+  Key(KeySource source, List<String> values, boolean byAddress) {
+    this.source = source;
+    this.values = values;
+    this.byAddress = byAddress;
+  }
+
+  /** Names this key's state within a scope. No two scopes, sources or values share a name. */
+  public String idIn(String scope) {
+    List<String> parts = new ArrayList<>(values.size() + 3);
+    parts.add(scope);
+    parts.add(source.toString());
+    parts.add(byAddress ? "ip" : "");
+    parts.addAll(values);
+    return Digest.of(parts);
+  }
+
+  @Override
+  public String toString() {
+    if (byAddress) {
+      return "ip:" + values.get(0);
+    }
+    return source.hidesValues() ? "#" + Digest.of(values) : String.join("+", values);
+  }
+}

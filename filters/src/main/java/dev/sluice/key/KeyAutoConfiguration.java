@@ -1,0 +1,22 @@
+package dev.sluice.key;
+
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.SluiceProperties;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.context.annotation.Bean;
+
+@AutoConfiguration
+class KeyAutoConfiguration {
+  @Bean
+  ClientAddresses sluiceClientAddresses(SluiceProperties properties) {
+    return new ClientAddresses(
+        ConfigurationMistake.within(
+            "sluice.trusted-proxies", () -> Networks.parse(properties.trustedProxies())));
+  }
+
+  @Bean
+  KeySources sluiceKeySources(ClientAddresses addresses, ListableBeanFactory beans) {
+    return new KeySources(addresses, beans);
+  }
+}

@@ -1,0 +1,73 @@
+package dev.sluice.key;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.RouteOutline;
+import java.util.List;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Says who or what a filter counts, such as {@code user} or {@code header:X-Tenant+path:id}. */
+public final class KeySource {
+  private final List<Part> parts;
+  private final String name;
+  private final boolean hidesValues;
+  private final ClientAddresses addresses;
+
+  KeySource(List<Part> parts, boolean showValues, ClientAddresses addresses) {
+    this.parts = parts;
+    this.name = parts.stream().map(Part::name).collect(joining("+"));
+    this.hidesValues = !showValues && parts.stream().anyMatch(part -> part.kind().secret);
+    this.addresses = addresses;
+  }
+
+  /**
+   * The request's key, or its client's address if a part is missing: such a request is neither
+   * unlimited nor counted with everybody else's.
+   */
+  public Mono<Key> keyOrAddress(ServerWebExchange exchange) {
+    return values(exchange)
+        .map(values -> new Key(this, values, false))
+        .switchIfEmpty(Mono.fromSupplier(() -> addressOf(exchange)));
+  }
+
+  private Key addressOf(ServerWebExchange exchange) {
+    return new Key(this, List.of(ClientAddresses.keyOf(addresses.of(exchange.getRequest()))), true);
+  }
+
+  private Mono<List<String>> values(ServerWebExchange exchange) {
+    if (parts.size() == 1) {
+      return parts.get(0).reader().apply(exchange).map(List::of);
+    }
+    return Flux.fromIterable(parts)
+        .concatMap(part -> part.reader().apply(exchange))
+        .collectList()
+        .filter(values -> values.size() == parts.size());
+  }
+
+  /** Throws {@link ConfigurationMistake} if the route cannot supply one of the parts. */
+  public void checkAgainst(RouteOutline route) {
+    for (Part part : parts) {
+      if (part.kind() == Part.Kind.PATH
+          && route.variables().stream().noneMatch(part.argument()::equalsIgnoreCase)) {
+        throw route.variables().isEmpty()
+            ? new ConfigurationMistake(
+                "'%s' needs a predicate such as Path=/orders/{%s}."
+                    .formatted(part.name(), part.argument()))
+            : ConfigurationMistake.unknown("path variable", part.argument(), route.variables());
+      }
+    }
+  }
+
+  boolean hidesValues() {
+    return hidesValues;
+  }
+
+  /** The source's one spelling, whatever letter case and spaces it was written with. */
+  @Override
+  public String toString() {
+    return name;
+  }
+}

@@ -1,0 +1,104 @@
+package dev.sluice.key;
+
+import dev.sluice.config.Arguments;
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.Spelling;
+import dev.sluice.config.Values;
+import dev.sluice.key.Part.Kind;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.cloud.gateway.filter.ratelimit.KeyResolver;
+import org.springframework.util.StringUtils;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** Reads key sources from the configuration. */
+public final class KeySources {
+  private static final Pattern TOKEN = Pattern.compile("[\\w!#$%&'*.^`|~-]+");
+
+  private final ClientAddresses addresses;
+  private final ListableBeanFactory beans;
+
+  KeySources(ClientAddresses addresses, ListableBeanFactory beans) {
+    this.addresses = addresses;
+    this.beans = beans;
+  }
+
+  /** Reads a filter's {@code key} argument, along with {@code show-key}. */
+  public KeySource read(Arguments arguments, String otherwise) {
+    boolean show = arguments.get("show-key", "false", Values::flag);
+    return arguments.get("key", otherwise, text -> parse(text, show));
+  }
+
+  public KeySource parse(String text, boolean showValues) {
+    List<Part> parts = Arrays.stream(text.split("\\+", -1)).map(this::part).toList();
+    return new KeySource(parts, showValues, addresses);
+  }
+
+  private Part part(String text) {
+    String[] halves = text.split(":", 2);
+    Kind kind =
+        ConfigurationMistake.within(
+            "key source", () -> Values.choice(halves[0].strip(), Kind.class));
+    String argument = halves.length == 2 ? halves[1].strip() : "";
+    return switch (kind) {
+      case USER -> bare(kind, argument, RequestValues::user);
+      case ROUTE -> bare(kind, argument, exchange -> Mono.just("*"));
+      case IP ->
+          bare(
+              kind,
+              argument,
+              exchange -> Mono.just(ClientAddresses.keyOf(addresses.of(exchange.getRequest()))));
+      case HEADER -> named(kind, token(argument), RequestValues::header);
+      case COOKIE -> named(kind, token(argument), RequestValues::cookie);
+      case QUERY -> named(kind, argument, RequestValues::query);
+      case PATH -> named(kind, argument, RequestValues::pathVariable);
+      case BEAN -> bean(argument);
+    };
+  }
+
+  private static Part bare(
+      Kind kind, String argument, Function<ServerWebExchange, Mono<String>> reader) {
+    if (!argument.isEmpty()) {
+      throw new ConfigurationMistake("'%s' takes no ':%s'.".formatted(Values.word(kind), argument));
+    }
+    return new Part(kind, Values.word(kind), reader);
+  }
+
+  private static Part named(
+      Kind kind, String argument, BiFunction<ServerWebExchange, String, List<String>> finder) {
+    if (argument.isEmpty() || argument.contains(",")) {
+      throw new ConfigurationMistake(
+          "write '%s:NAME', and join several sources with '+'.".formatted(Values.word(kind)));
+    }
+    String name = Values.word(kind) + ":" + argument.toLowerCase(Locale.ROOT);
+    return new Part(
+        kind, name, exchange -> RequestValues.only(name, finder.apply(exchange, argument)));
+  }
+
+  private static String token(String name) {
+    if (!name.isEmpty() && !TOKEN.matcher(name).matches()) {
+      throw new ConfigurationMistake(
+          "'%s' cannot name a header or cookie. Join several sources with '+'.".formatted(name));
+    }
+    return name;
+  }
+
+  private Part bean(String argument) {
+    List<String> names = List.of(beans.getBeanNamesForType(KeyResolver.class));
+    String name =
+        (names.contains(argument) ? Optional.of(argument) : Spelling.find(argument, names))
+            .orElseThrow(() -> ConfigurationMistake.unknown("KeyResolver bean", argument, names));
+    KeyResolver resolver = beans.getBean(name, KeyResolver.class);
+    return new Part(
+        Kind.BEAN,
+        "bean:" + name,
+        exchange -> resolver.resolve(exchange).filter(StringUtils::hasText));
+  }
+}

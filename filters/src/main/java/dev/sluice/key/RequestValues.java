@@ -1,0 +1,86 @@
+package dev.sluice.key;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sluice.http.Refusal;
+import java.security.Principal;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
+import org.springframework.security.authentication.AuthenticationTrustResolver;
+import org.springframework.security.authentication.AuthenticationTrustResolverImpl;
+import org.springframework.security.core.Authentication;
+import org.springframework.util.StringUtils;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.util.UriUtils;
+import reactor.core.publisher.Mono;
+
+/** Finds values in a request. Names match in any letter case, as some upstreams read them. */
+final class RequestValues {
+  private static final AuthenticationTrustResolver TRUST = new AuthenticationTrustResolverImpl();
+
+  private RequestValues() {}
+
+  static Mono<String> user(ServerWebExchange exchange) {
+    return exchange
+        .getPrincipal()
+        .filter(
+            principal ->
+                !(principal instanceof Authentication login) || TRUST.isAuthenticated(login))
+        .mapNotNull(Principal::getName)
+        .filter(StringUtils::hasText);
+  }
+
+  static List<String> header(ServerWebExchange exchange, String name) {
+    return exchange.getRequest().getHeaders().getOrEmpty(name);
+  }
+
+  static List<String> query(ServerWebExchange exchange, String name) {
+    return named(exchange.getRequest().getQueryParams(), name)
+        .flatMap(List::stream)
+        .map(value -> requireNonNullElse(value, ""))
+        .toList();
+  }
+
+  static List<String> cookie(ServerWebExchange exchange, String name) {
+    return named(exchange.getRequest().getCookies(), name)
+        .flatMap(List::stream)
+        .map(cookie -> percentDecoded(cookie.getValue()))
+        .toList();
+  }
+
+  static List<String> pathVariable(ServerWebExchange exchange, String name) {
+    return named(ServerWebExchangeUtils.getUriTemplateVariables(exchange), name).toList();
+  }
+
+  /**
+   * The one value, if any. With two, the gateway might count one and the upstream use the other.
+   */
+  static Mono<String> only(String source, List<String> values) {
+    if (values.isEmpty()) {
+      return Mono.empty();
+    }
+    String value = values.get(0);
+    if (values.size() > 1 && !values.stream().allMatch(value::equals)) {
+      return Mono.error(
+          Refusal.badRequest("The request gives different values for " + source + ". Send one."));
+    }
+    return value.isBlank() ? Mono.empty() : Mono.just(value);
+  }
+
+  private static <V> Stream<V> named(Map<String, V> values, String name) {
+    return values.entrySet().stream()
+        .filter(entry -> entry.getKey().equalsIgnoreCase(name))
+        .map(Map.Entry::getValue);
+  }
+
+  private static String percentDecoded(String value) {
+    try {
+      return UriUtils.decode(value, UTF_8);
+    } catch (IllegalArgumentException notEncoded) {
+      return value; // A cookie may hold a bare percent sign.
+    }
+  }
+}

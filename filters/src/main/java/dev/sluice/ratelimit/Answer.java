@@ -1,0 +1,21 @@
+package dev.sluice.ratelimit;
+
+import java.util.List;
+
+/**
+ * The store's answer to a {@link Call}.
+ *
+ * @param admitted how many of the requests, from the first on
+ * @param leased the tokens of the new lease
+ * @param standings of each limit afterwards
+ */
+record Answer(int admitted, long leased, Elsewhere elsewhere, List<Standing> standings) {
+
+  /** Whether other gateways' leases could cover the first request that was not admitted. */
+  enum Elsewhere {
+    NOWHERE,
+    HELD,
+    /** They have been asked back, recently enough to wait for. */
+    RECALLED
+  }
+}

@@ -1,0 +1,46 @@
+package dev.sluice.ratelimit;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether one request may pass.
+ *
+ * @param readings one for each limit; none if no count could be had
+ * @param lease the one that paid for the request, if any
+ */
+record Decision(boolean admitted, Tier tier, List<Reading> readings, @Nullable Lease lease) {
+
+  /** Who decided. */
+  enum Tier {
+    /** This gateway, from a lease or a remembered refusal. */
+    LOCAL,
+    STORE,
+    /** This gateway, because the store gave no answer. */
+    FALLBACK
+  }
+
+  /**
+   * What a client is told of one limit.
+   *
+   * @param resetIn microseconds until the limit is whole again; or, if it refuses, until a retry
+   *     can pass, which may be {@link #NEVER}
+   */
+  record Reading(Limit limit, long remaining, long resetIn, boolean refuses) {
+    static final long NEVER = Long.MAX_VALUE;
+  }
+
+  /** The refusal of a cost that is above a limit's burst, or null if waiting could help. */
+  static @Nullable Decision hopeless(List<Limit> limits, long cost) {
+    for (Limit limit : limits) {
+      if (cost > limit.burst()) {
+        List<Reading> readings =
+            limits.stream()
+                .map(each -> new Reading(each, 0, Reading.NEVER, cost > each.burst()))
+                .toList();
+        return new Decision(false, Tier.LOCAL, readings, null);
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,160 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.config.Time;
+import dev.sluice.ratelimit.Answer.Elsewhere;
+import dev.sluice.ratelimit.Count.Hold;
+import dev.sluice.ratelimit.LimitStore.Signal;
+import dev.sluice.store.MemoryTable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** One key's counts in memory: the twin of take.lua. It is not thread-safe. */
+final class Ledger implements MemoryTable.Expiring {
+  /** A lease's life on its gateway, and time for the report to arrive. */
+  static final long LAPSE = Lease.LIFE + 2 * Time.SECOND;
+
+  private static final int MOST_LEASES = 64;
+
+  private final List<Count> counts = new ArrayList<>(1);
+  private long expiresAt = Long.MIN_VALUE;
+
+  /** A limit with its count. */
+  private record Line(Limit limit, Count count) {
+    long left() {
+      return limit.burst() - count.used;
+    }
+  }
+
+  Answer apply(Call call, long now, Consumer<Signal> signals) {
+    List<Line> lines = call.account().limits().stream().map(limit -> line(limit, now)).toList();
+    boolean recalling = holds(lines).anyMatch(hold -> hold.recalledWithin(call.patience(), now));
+    boolean cameBack = call.refund() > 0;
+    for (Line line : lines) {
+      cameBack |= settle(line, call.report(), now);
+      line.count.used = Math.max(line.count.held, line.count.used - call.refund());
+    }
+
+    int admitted = admit(lines, call.costs());
+    long leased = 0;
+    Elsewhere elsewhere = Elsewhere.NOWHERE;
+    if (admitted < call.costs().size()) {
+      elsewhere = recall(lines, call.costs().get(admitted), call.patience(), now, signals);
+    } else if (admitted > 0 && !recalling) {
+      leased = lease(lines, call, now);
+    }
+    if (cameBack) {
+      signals.accept(Signal.BACK);
+    }
+    return new Answer(
+        admitted, leased, elsewhere, lines.stream().map(line -> standing(line, now)).toList());
+  }
+
+  /** Sees to it that no more than {@code left} tokens of the limit could be had at that time. */
+  void lower(Limit limit, long left, long time) {
+    Count count = line(limit, time).count;
+    count.used = Math.max(count.used, limit.burst() - left);
+  }
+
+  @Override
+  public long expiresAt() {
+    return expiresAt;
+  }
+
+  /** Brings a count up to now. A lease that was never settled counts as spent when it lapses. */
+  private Line line(Limit limit, long now) {
+    Count count = countOf(limit, now);
+    while (!count.holds.isEmpty() && count.holds.get(0).granted + LAPSE <= now) {
+      Hold lapsed = count.holds.get(0);
+      limit.algorithm().advance(count, limit, Math.max(count.at, lapsed.granted + LAPSE));
+      count.remove(lapsed);
+    }
+    limit.algorithm().advance(count, limit, now);
+    return new Line(limit, count);
+  }
+
+  private Count countOf(Limit limit, long now) {
+    for (Count count : counts) {
+      if (count.tag == limit.tag()) {
+        return count;
+      }
+    }
+    Count blank = new Count(limit.tag(), now);
+    counts.add(blank);
+    return blank;
+  }
+
+  /** Returns whether somebody had recalled the lease. */
+  private static boolean settle(Line line, Call.Report report, long now) {
+    for (Hold hold : line.count.holds) {
+      if (hold.id == report.leaseId()) {
+        line.count.remove(hold);
+        line.count.used -= report.unspent();
+        long spent = hold.tokens - report.unspent();
+        line.limit.algorithm().credit(line.count, line.limit, spent, now - report.spentSince());
+        return hold.recalled != Hold.NEVER;
+      }
+    }
+    return false;
+  }
+
+  /** Admits requests in order, up to the first that does not fit. */
+  private static int admit(List<Line> lines, List<Long> costs) {
+    int admitted = 0;
+    for (long cost : costs) {
+      if (lines.stream().anyMatch(line -> line.left() < cost)) {
+        break;
+      }
+      lines.forEach(line -> line.count.used += cost);
+      admitted++;
+    }
+    return admitted;
+  }
+
+  /** Leaves most of the tokens to others, and grants nothing too small for another request. */
+  private static long lease(List<Line> lines, Call call, long now) {
+    long tokens = call.wanted();
+    for (Line line : lines) {
+      int holders = line.count.holds.size() + 1;
+      long most = Math.max(line.left() / (4L * holders), line.limit.algorithm().batch(line.limit));
+      tokens = holders > MOST_LEASES ? 0 : Math.min(tokens, Math.min(most, line.left()));
+    }
+    if (tokens < call.costs().get(call.costs().size() - 1)) {
+      return 0;
+    }
+    for (Line line : lines) {
+      line.count.add(new Hold(call.leaseId(), tokens, now));
+    }
+    return tokens;
+  }
+
+  /** Recalls other gateways' leases if they could cover the request that was refused. */
+  private static Elsewhere recall(
+      List<Line> lines, long cost, long patience, long now, Consumer<Signal> signals) {
+    if (lines.stream().anyMatch(line -> line.left() + line.count.held < cost)) {
+      return Elsewhere.NOWHERE;
+    }
+    List<Hold> unasked = holds(lines).filter(hold -> hold.recalled == Hold.NEVER).toList();
+    if (patience > 0 && !unasked.isEmpty()) {
+      unasked.forEach(hold -> hold.recalled = now);
+      signals.accept(Signal.RECALL);
+    }
+    boolean awaited =
+        patience > 0 && holds(lines).anyMatch(hold -> hold.recalledWithin(patience, now));
+    return awaited ? Elsewhere.RECALLED : Elsewhere.HELD;
+  }
+
+  private Standing standing(Line line, long now) {
+    Limit limit = line.limit;
+    long fullIn =
+        Math.min(
+            Standing.LONGEST, limit.algorithm().timeUntil(line.count, limit, limit.burst(), now));
+    expiresAt = Math.max(expiresAt, now + fullIn + (line.count.holds.isEmpty() ? 0 : LAPSE));
+    return new Standing(line.left(), fullIn);
+  }
+
+  private static Stream<Hold> holds(List<Line> lines) {
+    return lines.stream().flatMap(line -> line.count.holds.stream());
+  }
+}

@@ -1,0 +1,95 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.Values;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.springframework.util.StringUtils;
+
+/**
+ * One limit, written {@code COUNT/PERIOD [burst N] [ALGORITHM]}.
+ *
+ * @param burst the most tokens that can be had at once
+ */
+record Limit(long count, Period period, long burst, Algorithm algorithm) {
+  static final long MOST_TOKENS = 1_000_000_000_000L;
+
+  private static final Pattern FORM =
+      Pattern.compile("(\\S+?)\\s*/\\s*([\\d.]*\\s*[a-z]+)(?:\\s+burst\\s*(\\S+))?(?:\\s+(.+))?");
+
+  /** Reads limits that are separated by commas. */
+  static List<Limit> parseAll(String text) {
+    List<Limit> limits = new ArrayList<>();
+    for (String item : StringUtils.tokenizeToStringArray(text, ",")) {
+      if (item.matches("\\d+|0\\d\\d\\s*/.*") && text.matches(".*\\d,\\d{3}.*")) {
+        throw new ConfigurationMistake(
+            "'" + text + "' is ambiguous: a comma separates limits. Write numbers without one.");
+      }
+      Limit limit = ConfigurationMistake.within("'" + item + "'", () -> parse(item));
+      if (limits.stream().anyMatch(limit::sharesCountWith)) {
+        throw new ConfigurationMistake(
+            "'" + text + "' has two limits of one period and algorithm.");
+      }
+      limits.add(limit);
+    }
+    if (limits.isEmpty()) {
+      throw new ConfigurationMistake("'" + text + "' holds no limit.");
+    }
+    return List.copyOf(limits);
+  }
+
+  private static Limit parse(String text) {
+    Matcher form = FORM.matcher(text.toLowerCase(Locale.ROOT));
+    if (!form.matches()) {
+      throw new ConfigurationMistake(
+          "write a limit as COUNT/PERIOD [burst N] [ALGORITHM], such as 100/min.");
+    }
+    long count = Values.number(form.group(1), 0, MOST_TOKENS);
+    Period period = Period.parse(form.group(2));
+    long burst = form.group(3) == null ? count : Values.number(form.group(3), 1, MOST_TOKENS);
+    if (count == 0 && burst > 0) {
+      throw new ConfigurationMistake("a count of 0 admits nothing, so it takes no burst.");
+    }
+    Algorithm algorithm =
+        form.group(4) == null ? TokenBucket.INSTANCE : Algorithm.named(form.group(4));
+    return new Limit(count, period, burst, algorithm);
+  }
+
+  /** Identifies the count within a key. It is stored, and leaves out what may be changed. */
+  @SuppressWarnings("EnumOrdinal")
+  long tag() {
+    return period.multiple() * 32L + period.unit().ordinal() * 4L + algorithm.code();
+  }
+
+  boolean sharesCountWith(Limit other) {
+    return tag() == other.tag();
+  }
+
+  /** The time in which so many tokens accrue, rounded up. Lua has only doubles; so has this. */
+  long timeFor(long tokens) {
+    return (long)
+        Math.min(Standing.LONGEST * 2.0, Math.ceil((double) tokens * period.micros() / count));
+  }
+
+  /** The whole tokens that accrue in a time. */
+  long tokensIn(long micros) {
+    return (long) Math.floor((double) micros * count / period.micros());
+  }
+
+  /** One gateway's part of this limit, rounded up. */
+  Limit dividedBy(int gateways) {
+    return new Limit(share(count, gateways), period, share(burst, gateways), algorithm);
+  }
+
+  static long share(long tokens, int gateways) {
+    return Math.floorDiv(tokens + gateways - 1, gateways);
+  }
+
+  @Override
+  public String toString() {
+    return count + "/" + period + (burst == count ? "" : " burst " + burst);
+  }
+}

@@ -1,0 +1,25 @@
+package dev.sluice.ratelimit;
+
+import java.util.function.BiConsumer;
+import reactor.core.publisher.Mono;
+
+/** Where all gateways keep their counts. */
+interface LimitStore {
+
+  /** Fails with {@link StoreUnavailable}, and then may or may not have taken effect. */
+  Mono<Answer> call(Call call);
+
+  /** The listener gets each signal with the id of the account that it concerns. */
+  void listen(BiConsumer<Signal, String> listener);
+
+  /** The number of gateways last seen alive; at least 1. */
+  int gateways();
+
+  /** What the store tells every gateway. A signal may be lost. */
+  enum Signal {
+    /** A request is waiting for tokens that lie in leases. */
+    RECALL,
+    /** A recalled lease was settled, or tokens were refunded. */
+    BACK
+  }
+}

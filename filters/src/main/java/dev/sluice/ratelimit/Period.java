@@ -1,0 +1,71 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.Time;
+import dev.sluice.config.Values;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The span of a limit, such as a day or ten seconds. */
+record Period(int multiple, Unit unit) {
+  private static final Pattern FORM = Pattern.compile("(\\d*)\\s*([a-z]+)");
+  private static final Duration LONGEST = Duration.ofDays(3_660);
+
+  /** The order is stored: it is part of {@link Limit#tag}. */
+  enum Unit {
+    SECOND(Duration.ofSeconds(1), "s|secs?|seconds?", "s"),
+    MINUTE(Duration.ofMinutes(1), "m|mins?|minutes?", "min"),
+    HOUR(Duration.ofHours(1), "h|hrs?|hours?", "h"),
+    DAY(Duration.ofDays(1), "d|days?", "day"),
+    WEEK(Duration.ofDays(7), "w|wks?|weeks?", "week"),
+    MONTH(Duration.ofDays(30), "mo|months?", "month");
+
+    private final long micros;
+    private final String spellings;
+    private final String symbol;
+
+    Unit(Duration length, String spellings, String symbol) {
+      this.micros = Time.micros(length);
+      this.spellings = spellings;
+      this.symbol = symbol;
+    }
+
+    static Unit parse(String word) {
+      List<Unit> units = List.of(values());
+      return units.stream()
+          .filter(unit -> word.matches(unit.spellings))
+          .findFirst()
+          .orElseThrow(
+              () ->
+                  ConfigurationMistake.unknown(
+                      "period", word, units.stream().map(u -> u.symbol).toList()));
+    }
+  }
+
+  /** Reads lower-case text. {@code 60s} and {@code min} are one period, and so share a count. */
+  static Period parse(String text) {
+    Matcher form = FORM.matcher(text);
+    if (!form.matches()) {
+      throw new ConfigurationMistake("'" + text + "' is not a period such as s, 10s, min or day.");
+    }
+    Unit unit = Unit.parse(form.group(2));
+    long most = Time.micros(LONGEST) / unit.micros;
+    long multiple = form.group(1).isEmpty() ? 1 : Values.number(form.group(1), 1, most);
+    while (unit.compareTo(Unit.HOUR) < 0 && multiple % 60 == 0) {
+      multiple /= 60;
+      unit = unit == Unit.SECOND ? Unit.MINUTE : Unit.HOUR;
+    }
+    return new Period((int) multiple, unit);
+  }
+
+  long micros() {
+    return multiple * unit.micros;
+  }
+
+  @Override
+  public String toString() {
+    return multiple == 1 ? unit.symbol : multiple + unit.symbol;
+  }
+}

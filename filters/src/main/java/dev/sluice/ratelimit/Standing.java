@@ -1,0 +1,14 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.config.Time;
+
+/**
+ * Where one limit stands.
+ *
+ * @param left the tokens that can be had now; below zero after the limit was lowered
+ * @param fullIn microseconds until nothing is used, if nobody takes more
+ */
+record Standing(long left, long fullIn) {
+  /** A hundred years. Longer times are cut to this, which a double still holds exactly. */
+  static final long LONGEST = 36_500L * 86_400 * Time.SECOND;
+}

@@ -1,0 +1,94 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.config.Time;
+
+/**
+ * A token bucket that keeps its promise while gateways spend tokens out of its sight: in any span,
+ * at most burst + rate x span.
+ *
+ * <p>Think of each spent token as a job that the refill works off, one at a time and never before
+ * it was spent. The tokens spent in a span have either been worked off within it, at most rate x
+ * span, or are still open at its end. So the promise holds if no more than the burst is ever open.
+ * {@link Count#used} is that number, and {@link Count#at} is when work on the next token began.
+ *
+ * <p>A leased token may be spent at any moment, so it counts as open, and the refill may not work
+ * on it until its gateway reports. That can leave the refill idle when it could have worked, and a
+ * client within its limit would pay for that. So the count remembers a stretch in which it was idle
+ * for that reason, and a report, which says from when its tokens could have been worked off, uses
+ * the stretch up after the fact.
+ */
+enum TokenBucket implements Algorithm {
+  INSTANCE;
+
+  private static final long BATCH_TIME = 50 * Time.MILLISECOND;
+
+  @Override
+  public int code() {
+    return 0;
+  }
+
+  @Override
+  public void advance(Count count, Limit limit, long now) {
+    long from = Math.min(count.at, now);
+    long spent = count.used - count.held;
+    long earned = limit.tokensIn(now - from);
+    if (earned < spent) {
+      count.used -= earned;
+      count.at = Math.min(now, from + limit.timeFor(earned));
+      return;
+    }
+    if (!count.holds.isEmpty()) {
+      noteIdle(count, Math.min(now, from + limit.timeFor(spent)), now);
+    }
+    count.used = count.held;
+    count.at = now;
+  }
+
+  /** Keeps the longest stretch in which leases held the refill up, since the oldest was granted. */
+  private static void noteIdle(Count count, long from, long to) {
+    count.idleFrom = Math.max(count.idleFrom, count.holds.get(0).granted);
+    if (from == count.idleTo) {
+      count.idleTo = to;
+    } else if (to - from >= count.idleTo - count.idleFrom) {
+      count.idleFrom = from;
+      count.idleTo = to;
+    }
+  }
+
+  @Override
+  public void credit(Count count, Limit limit, long spent, long since) {
+    long from = Math.max(count.idleFrom, since);
+    long earned = Math.min(spent, limit.tokensIn(count.idleTo - from));
+    if (earned > 0) {
+      count.used -= earned;
+      count.idleFrom = from + limit.timeFor(earned);
+    }
+  }
+
+  @Override
+  public long batch(Limit limit) {
+    return Math.min(limit.tokensIn(BATCH_TIME), limit.burst() / 4);
+  }
+
+  @Override
+  public long timeUntil(Count count, Limit limit, long tokens, long now) {
+    return Math.max(0, count.at + limit.timeFor(count.used + tokens - limit.burst()) - now);
+  }
+
+  @Override
+  public long timeUntil(Standing standing, Limit limit, long tokens) {
+    if (standing.fullIn() == Standing.LONGEST) {
+      return limit.timeFor(tokens - standing.left());
+    }
+    // Both times were rounded up, so their difference may be a microsecond short.
+    return standing.fullIn()
+        - limit.timeFor(limit.burst() - tokens)
+        + (tokens < limit.burst() ? 1 : 0);
+  }
+
+  /** The refill since the answer is left out, as it is from the remainder that goes with this. */
+  @Override
+  public long fullIn(Standing standing, Limit limit, long unspent, long elapsed) {
+    return Math.max(0, standing.fullIn() - limit.timeFor(unspent));
+  }
+}

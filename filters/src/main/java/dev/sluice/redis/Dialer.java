@@ -1,0 +1,89 @@
+package dev.sluice.redis;
+
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SocketOptions;
+import io.lettuce.core.SslOptions;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.protocol.CommandType;
+import io.lettuce.core.protocol.RedisCommand;
+import io.lettuce.core.resource.ClientResources;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+
+/** Opens links to the servers of one deployment. */
+final class Dialer {
+  /** How long connecting and housekeeping may take. No request waits for them. */
+  static final Duration PATIENCE = Duration.ofSeconds(2);
+
+  private static final int MOST_UNANSWERED = 20_000;
+
+  private final RedisClient client;
+  private final Executor background;
+
+  Dialer(ClientResources resources, SslOptions tls, Duration timeout, Executor background) {
+    this.background = background;
+    this.client = RedisClient.create(resources);
+    client.setOptions(
+        ClientOptions.builder()
+            .autoReconnect(false)
+            .requestQueueSize(MOST_UNANSWERED)
+            .sslOptions(tls)
+            .socketOptions(SocketOptions.builder().connectTimeout(PATIENCE).build())
+            .timeoutOptions(TimeoutOptions.builder().timeoutSource(new Deadlines(timeout)).build())
+            .build());
+  }
+
+  /** Setting up a connection reads files and takes locks, so it starts in the background. */
+  CompletableFuture<Link> dial(RedisURI server) {
+    RedisURI uri = RedisURI.builder(server).withTimeout(PATIENCE).build();
+    return CompletableFuture.completedFuture(uri)
+        .thenComposeAsync(at -> client.connectAsync(ByteArrayCodec.INSTANCE, at), background)
+        .thenComposeAsync(commands -> addSignals(commands, uri), background);
+  }
+
+  private CompletionStage<Link> addSignals(
+      StatefulRedisConnection<byte[], byte[]> commands, RedisURI uri) {
+    return client
+        .connectPubSubAsync(StringCodec.UTF8, uri)
+        .thenApply(signals -> new Link(commands, signals))
+        .whenComplete(
+            (link, failure) -> {
+              if (failure != null) {
+                hangUp(commands);
+              }
+            });
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Nothing depends on when it is closed.
+  static void hangUp(StatefulConnection<?, ?> connection) {
+    connection.closeAsync();
+  }
+
+  void close() {
+    client.shutdown();
+  }
+
+  /** Requests wait for scripts alone. */
+  private static final class Deadlines extends TimeoutOptions.TimeoutSource {
+    private final long scriptMillis;
+
+    Deadlines(Duration script) {
+      this.scriptMillis = script.toMillis();
+    }
+
+    @Override
+    public long getTimeout(RedisCommand<?, ?, ?> command) {
+      boolean script =
+          command.getType() == CommandType.EVALSHA || command.getType() == CommandType.EVAL;
+      return script ? scriptMillis : Math.max(scriptMillis, PATIENCE.toMillis());
+    }
+  }
+}

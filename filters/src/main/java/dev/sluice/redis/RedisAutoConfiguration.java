@@ -1,0 +1,53 @@
+package dev.sluice.redis;
+
+import dev.sluice.config.SluiceProperties;
+import dev.sluice.config.Time;
+import dev.sluice.config.Values;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.List;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.ReactiveHealthIndicator;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import reactor.core.publisher.Mono;
+
+@AutoConfiguration
+class RedisAutoConfiguration {
+  @Bean
+  RedisConnector sluiceRedisConnector(
+      ObjectProvider<LettuceConnectionFactory> spring, SluiceProperties properties, Time time) {
+    return new RedisConnector(spring::getObject, properties.redis(), time);
+  }
+
+  @Bean
+  MeterBinder sluiceRedisMetrics(RedisConnector connector) {
+    return registry ->
+        Gauge.builder("sluice.degraded", () -> connector.troubles().isEmpty() ? 0 : 1)
+            .description("1 while a Redis master is in trouble")
+            .strongReference(true)
+            .register(registry);
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ReactiveHealthIndicator.class)
+  static class HealthReport {
+    /** Never DOWN: a gateway without Redis still serves, and restarting it would not help. */
+    @Bean
+    ReactiveHealthIndicator sluiceHealthIndicator(
+        RedisConnector connector, SluiceProperties properties) {
+      return () -> {
+        List<String> troubles = connector.troubles();
+        Health.Builder health =
+            troubles.isEmpty()
+                ? Health.up()
+                : Health.status("DEGRADED").withDetail("causes", troubles);
+        return Mono.just(health.withDetail("store", Values.word(properties.store())).build());
+      };
+    }
+  }
+}

@@ -1,0 +1,140 @@
+package dev.sluice.redis;
+
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.SluiceProperties;
+import dev.sluice.config.Time;
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.channel.Channel;
+import io.netty.handler.flush.FlushConsolidationHandler;
+import io.netty.util.HashedWheelTimer;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Hands out the Redis deployments that capabilities ask for, and keeps them connected from before
+ * the gateway listens until after it has stopped. If none is asked for, it connects to nothing.
+ */
+public final class RedisConnector implements SmartLifecycle, AutoCloseable {
+  /** What still needs Redis while it stops has a later phase than this. */
+  public static final int PHASE = 0;
+
+  private static final long CHECK_EVERY_MILLIS = 500;
+  private static final Duration LONGEST_START = Duration.ofSeconds(10);
+
+  private final Supplier<LettuceConnectionFactory> spring;
+  private final SluiceProperties.RedisUse settings;
+  private final Time time;
+  private final Map<String, Redis> deployments = new ConcurrentHashMap<>();
+  private final ScheduledExecutorService background =
+      Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("sluice-redis", true));
+  private final ClientResources resources =
+      ClientResources.builder()
+          // The default timer ticks every 100 ms, which is coarse beside a timeout of 250 ms.
+          .timer(
+              new HashedWheelTimer(
+                  new DefaultThreadFactory("sluice-timer", true), 10, TimeUnit.MILLISECONDS))
+          .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+          .nettyCustomizer(new BatchedFlushes())
+          .build();
+  private volatile @Nullable Future<?> checks;
+
+  public RedisConnector(
+      Supplier<LettuceConnectionFactory> spring, SluiceProperties.RedisUse settings, Time time) {
+    this.spring = spring;
+    this.settings = settings;
+    this.time = time;
+  }
+
+  /** The deployment that {@code spring.data.redis.*} names. */
+  public Redis shared() {
+    return deployments.computeIfAbsent("", none -> connect(Address.of(spring.get())));
+  }
+
+  /** The server at the URL that a setting gives; or, if it gives none, the shared deployment. */
+  public Redis at(String setting, @Nullable String url) {
+    if (url == null || url.isBlank()) {
+      return shared();
+    }
+    Address address = ConfigurationMistake.within(setting, () -> Address.parse(url));
+    return deployments.computeIfAbsent(url, same -> connect(address));
+  }
+
+  private Redis connect(Address address) {
+    Dialer dialer = new Dialer(resources, address.tls(), settings.timeout(), background);
+    return new Redis(address, dialer, settings, time);
+  }
+
+  /** What is wrong with each server that is in trouble. */
+  public List<String> troubles() {
+    return deployments.values().stream().flatMap(redis -> redis.troubles().stream()).toList();
+  }
+
+  /** Waits for the first attempt to connect, so that a cold start is not taken for an outage. */
+  @Override
+  public void start() {
+    each(Redis::check).take(LONGEST_START).block();
+    checks =
+        background.scheduleWithFixedDelay(
+            () -> each(Redis::check).subscribe(),
+            CHECK_EVERY_MILLIS,
+            CHECK_EVERY_MILLIS,
+            TimeUnit.MILLISECONDS);
+  }
+
+  @Override
+  public void stop() {
+    Future<?> running = checks;
+    checks = null;
+    if (running != null) {
+      running.cancel(false);
+      each(Redis::disconnect).block();
+    }
+  }
+
+  private Mono<Void> each(Function<Redis, Mono<Void>> action) {
+    return Flux.fromIterable(deployments.values()).flatMap(action).then();
+  }
+
+  @Override
+  public boolean isRunning() {
+    return checks != null;
+  }
+
+  @Override
+  public int getPhase() {
+    return PHASE;
+  }
+
+  @Override
+  public void close() {
+    stop();
+    background.shutdownNow();
+    deployments.values().forEach(Redis::close);
+    resources.timer().stop();
+    resources.shutdown(0, 2, TimeUnit.SECONDS).awaitUninterruptibly();
+  }
+
+  /** Commands that are written at the same moment leave in one system call. */
+  private static final class BatchedFlushes implements NettyCustomizer {
+    @Override
+    public void afterChannelInitialized(Channel channel) {
+      channel.pipeline().addFirst(new FlushConsolidationHandler(256, true));
+    }
+  }
+}

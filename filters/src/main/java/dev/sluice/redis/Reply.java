@@ -1,0 +1,34 @@
+package dev.sluice.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+
+/** What Redis answered: integers, strings and nested lists, read in order. */
+public final class Reply {
+  private final Iterator<?> items;
+
+  Reply(List<?> items) {
+    this.items = items.iterator();
+  }
+
+  public boolean hasMore() {
+    return items.hasNext();
+  }
+
+  public long number() {
+    return (Long) items.next();
+  }
+
+  /** A nil reads as the empty string. */
+  public String text() {
+    Object item = items.next();
+    return item instanceof byte[] bytes ? new String(bytes, UTF_8) : Objects.toString(item, "");
+  }
+
+  public Reply list() {
+    return new Reply((List<?>) items.next());
+  }
+}

@@ -1,0 +1,55 @@
+package dev.sluice.redis;
+
+import java.util.Collection;
+import java.util.List;
+import reactor.core.publisher.Mono;
+
+/** Which server holds which key. */
+sealed interface Topology permits Topology.Single, ClusterTopology {
+
+  /** Does {@code work} on the master that holds the key. */
+  Mono<Reply> call(String key, Work work);
+
+  boolean owns(Node node, String key);
+
+  /** The masters; or, while none is known, the servers that are being asked for them. */
+  Collection<Node> nodes();
+
+  /** Keeps the links and the map of slots up to date. It is called twice a second. */
+  Mono<Void> check();
+
+  void disconnect();
+
+  /** Commands on one slot. {@code asking} says that the slot is on its way to this server. */
+  interface Work {
+    Mono<Reply> on(Link link, boolean asking);
+  }
+
+  /** A server of its own, or whichever one Sentinel names when a link is opened. */
+  record Single(Node node) implements Topology {
+    @Override
+    public Mono<Reply> call(String key, Work work) {
+      return node.call(link -> work.on(link, false), false);
+    }
+
+    @Override
+    public boolean owns(Node candidate, String key) {
+      return true;
+    }
+
+    @Override
+    public Collection<Node> nodes() {
+      return List.of(node);
+    }
+
+    @Override
+    public Mono<Void> check() {
+      return node.check();
+    }
+
+    @Override
+    public void disconnect() {
+      node.disconnect();
+    }
+  }
+}

@@ -1,0 +1,56 @@
+-- The stored form of one key's counts: a string of MessagePack values. Each count is its tag
+-- (algorithm and period), `used` and `at`. While it has leases, an array follows: the bounds of
+-- its idle stretch, then each lease's id, tokens, time of grant and time of recall (0: none).
+local ledger = {}
+
+-- Returns the counts in their stored order.
+function ledger.read(key)
+  local counts, stored = {}, redis.call('GET', key)
+  local values = stored and { cmsgpack.unpack(stored) } or {}
+  local i = 1
+  while values[i] do
+    local count = ledger.blank(values[i], values[i + 2])
+    count.used = values[i + 1]
+    i = i + 3
+    local extra = values[i]
+    if type(extra) == 'table' then
+      count.idle_from, count.idle_to = extra[1], extra[2]
+      for j = 3, #extra, 4 do
+        count.leases[#count.leases + 1] =
+          { id = extra[j], tokens = extra[j + 1], granted = extra[j + 2], recalled = extra[j + 3] }
+        count.held = count.held + extra[j + 1]
+      end
+      i = i + 1
+    end
+    counts[#counts + 1] = count
+  end
+  return counts
+end
+
+function ledger.blank(tag, now)
+  return { tag = tag, used = 0, at = now, leases = {}, held = 0, idle_from = 0, idle_to = 0 }
+end
+
+-- Stores the counts for `life` microseconds. Those that the caller does not know may need longer.
+function ledger.write(key, counts, life, has_others)
+  local packed = {}
+  for i, count in ipairs(counts) do
+    packed[i] = cmsgpack.pack(count.tag, count.used, count.at)
+    if count.leases[1] then
+      local extra = { count.idle_from, count.idle_to }
+      for _, lease in ipairs(count.leases) do
+        local n = #extra
+        extra[n + 1], extra[n + 2] = lease.id, lease.tokens
+        extra[n + 3], extra[n + 4] = lease.granted, lease.recalled
+      end
+      packed[i] = packed[i] .. cmsgpack.pack(extra)
+    end
+  end
+  local millis = math.ceil(life / 1000) + 1000
+  if has_others then
+    millis = math.max(millis, redis.call('PTTL', key))
+  end
+  redis.call('SET', key, table.concat(packed), 'PX', millis)
+end
+
+return ledger
