@@ -1,0 +1,37 @@
+package dev.sluice.gateway;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.config.DedicatedGateway;
+import java.util.List;
+import org.springframework.beans.factory.config.YamlPropertiesFactoryBean;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.core.io.ClassPathResource;
+
+/** Runs the gateway. With {@code --check}, it only checks the configuration, and exits 0 or 1. */
+@SpringBootApplication(
+    proxyBeanMethods = false,
+    // It would time every Redis command of the stock limiter, and has no switch.
+    excludeName =
+        "org.springframework.boot.data.redis.autoconfigure.observation.LettuceObservationAutoConfiguration")
+public final class SluiceApplication implements DedicatedGateway {
+  private SluiceApplication() {}
+
+  public static void main(String[] arguments) {
+    if (List.of(arguments).contains("--check")) {
+      System.out.println(ConfigurationCheck.run(application(), arguments));
+    } else {
+      application().run(arguments);
+    }
+  }
+
+  /** The defaults are no application.yml, which {@code spring.config.location} would switch off. */
+  static SpringApplication application() {
+    YamlPropertiesFactoryBean defaults = new YamlPropertiesFactoryBean();
+    defaults.setResources(new ClassPathResource("defaults.yml"));
+    SpringApplication application = new SpringApplication(SluiceApplication.class);
+    application.setDefaultProperties(requireNonNull(defaults.getObject()));
+    return application;
+  }
+}

@@ -1,0 +1,43 @@
+# What the service assumes unless it is told otherwise.
+spring:
+  application.name: sluice
+  main.banner-mode: "off"
+  web.resources.add-mappings: false
+  lifecycle.timeout-per-shutdown-phase: 25s
+  cloud.gateway.server.webflux:
+    httpclient:
+      connect-timeout: 2000
+      response-timeout: 60s
+      pool:
+        type: fixed
+        max-connections: 2048
+        acquire-timeout: 2000
+        max-idle-time: 30s
+        eviction-interval: 30s
+    predicate.path.enabled: false # SlashBlindPathPredicate stands in
+    route-filter-cache-enabled: true
+    metrics.enabled: false
+    observability.enabled: false
+  data.redis:
+    repositories.enabled: false
+    # For the stock RequestRateLimiter. Sluice's own connections refresh every 5 s regardless.
+    lettuce.cluster.refresh.period: 5s
+
+# On Kubernetes, Boot would take the client's address from a header that clients can write.
+server.request.header.forwarded.strategy: none
+
+management:
+  server:
+    address: 127.0.0.1
+    port: 8081
+  endpoints.web.exposure.include: health,prometheus
+  endpoint.health:
+    probes.enabled: true
+    show-details: always
+    status.order: down,out-of-service,degraded,up,unknown
+  health.redis.enabled: false # it blocks while Redis is down, and calls that DOWN
+  observations.enable.http.server.requests: false
+
+logging.level:
+  org.springframework.cloud.gateway.route.RouteDefinitionRouteLocator: warn
+  io.lettuce.core: warn
