@@ -60,7 +60,9 @@ final class Workspace implements AutoCloseable {
   Outcome run(String... command) throws IOException, InterruptedException {
     Process process = start(new ProcessBuilder(command));
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-    return new Outcome(process.waitFor(), output);
+    int status = process.waitFor();
+    requireOpen(); // a program that the close has killed did not fail
+    return new Outcome(status, output);
   }
 
   /** Starts a server that writes to {@code log}, and waits until it is ready. */
@@ -84,12 +86,16 @@ final class Workspace implements AutoCloseable {
   }
 
   private synchronized Process start(ProcessBuilder builder) throws IOException {
-    if (closed) {
-      throw new InvalidRunException("interrupted");
-    }
+    requireOpen();
     Process process = builder.redirectErrorStream(true).start();
     onClose(() -> process.destroyForcibly().onExit().join());
     return process;
+  }
+
+  private synchronized void requireOpen() {
+    if (closed) {
+      throw new InvalidRunException("interrupted");
+    }
   }
 
   @Override
