@@ -63,12 +63,6 @@
       <version>${archunit.version}</version>
       <scope>test</scope>
     </dependency>
-    <dependency>
-      <groupId>io.projectreactor.tools</groupId>
-      <artifactId>blockhound</artifactId>
-      <version>${blockhound.version}</version>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>

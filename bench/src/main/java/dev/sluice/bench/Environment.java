@@ -31,7 +31,7 @@ final class Environment {
     table.row("Sluice", find("sluice-filters-(.+)\\.jar", libraries));
     table.row(
         "Spring Cloud Gateway", find("/spring-cloud-gateway-server-webflux-(.+)\\.jar", libraries));
-    table.row("Redis", redis.version() + (redis.inContainer() ? ", in a container" : ""));
+    table.row("Redis", redis.version());
     table.row("nginx", find("nginx/(\\S+)", workspace.run("nginx", "-v").output()));
     table.row("wrk", find("wrk (\\S+)", workspace.run("wrk", "-v").output()));
     table.row("warm-up", options.warmUp().toSeconds() + " s");

@@ -11,11 +11,6 @@ record Redis(RedisServer server) {
     return info("server", "redis_version");
   }
 
-  /** Where a Docker engine answers, the test kit starts Redis in a container, not on loopback. */
-  boolean inContainer() {
-    return !server.cli("config", "get", "bind").endsWith("127.0.0.1");
-  }
-
   Duration cpu() {
     double seconds =
         Double.parseDouble(info("cpu", "used_cpu_user"))

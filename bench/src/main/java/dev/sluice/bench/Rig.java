@@ -16,7 +16,7 @@ record Rig(Options options, Wrk wrk, Gateway gateway, Redis redis) {
 
   static Rig start(Workspace workspace, Options options) throws IOException, InterruptedException {
     System.err.println("Starting Redis, nginx and the gateway");
-    var redis = RedisServer.start();
+    var redis = RedisServer.startLocal();
     workspace.onClose(redis::close);
     List<Route> routes = options.suites().stream().flatMap(Rig::routes).distinct().toList();
     var gateway = Gateway.start(workspace, routes, Nginx.start(workspace), redis.settings());

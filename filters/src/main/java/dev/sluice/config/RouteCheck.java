@@ -65,7 +65,7 @@ public final class RouteCheck {
       try {
         require(StringUtils.hasText(route.getId()), "it needs an 'id'.");
         require(idIsNew, "another route has the same id.");
-        require(route.getUri() != null, "it needs a 'uri'.");
+
         checkRoute(route, steps);
         if (!dedicated) {
           checkInterleaving(gateway.getDefaultFilters(), route.getFilters());
@@ -80,6 +80,9 @@ public final class RouteCheck {
 
   private void checkRoute(RouteDefinition route, List<FilterDefinition> definitions) {
     URI uri = route.getUri();
+    if (uri == null) {
+      throw new ConfigurationMistake("it needs a 'uri'.");
+    }
     require(
         uri.getScheme() != null && !uri.getSchemeSpecificPart().matches("\\d+(/.*)?"),
         "the uri '" + uri + "' needs a scheme, such as http://.");

@@ -5,7 +5,7 @@ import java.util.List;
 /**
  * What a gateway asks of the store about one account, in one atomic step.
  *
- * @param costs of the waiting requests, in order of arrival
+ * @param costs of the waiting requests, cheapest first
  * @param leaseId names the new lease, if one is granted
  * @param wanted the tokens to lease if all the requests are admitted
  * @param patience how long a recall is waited for, in microseconds; 0 recalls nothing

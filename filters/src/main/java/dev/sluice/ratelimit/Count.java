@@ -37,20 +37,16 @@ final class Count {
   long held;
 
   long at;
-  long idleFrom;
-  long idleTo;
+  final IdleTime idle = new IdleTime();
 
   Count(long tag, long now) {
     this.tag = tag;
     this.at = now;
-    this.idleFrom = now;
-    this.idleTo = now;
   }
 
   void add(Hold hold) {
     if (holds.isEmpty()) {
-      idleFrom = hold.granted;
-      idleTo = hold.granted;
+      idle.clear();
     }
     holds.add(hold);
     held += hold.tokens;

@@ -93,6 +93,7 @@ final class Ledger implements MemoryTable.Expiring {
         line.count.used -= report.unspent();
         long spent = hold.tokens - report.unspent();
         line.limit.algorithm().credit(line.count, line.limit, spent, now - report.spentSince());
+        line.limit.algorithm().advance(line.count, line.limit, now);
         return hold.recalled != Hold.NEVER;
       }
     }

@@ -15,6 +15,7 @@ import reactor.core.publisher.Mono;
 /** Counts in Redis: one string for each key, changed only by take.lua. */
 final class RedisLimitStore implements LimitStore {
   private static final String KIND = "r:";
+  private static final List<Answer.Elsewhere> ELSEWHERE = List.of(Answer.Elsewhere.values());
 
   private final Redis redis;
   private final Script take;
@@ -52,7 +53,7 @@ final class RedisLimitStore implements LimitStore {
   private static Answer answer(Reply reply) {
     int admitted = (int) reply.number();
     long leased = reply.number();
-    Answer.Elsewhere elsewhere = Answer.Elsewhere.values()[(int) reply.number()];
+    Answer.Elsewhere elsewhere = ELSEWHERE.get((int) reply.number());
     List<Standing> standings = new ArrayList<>(2);
     while (reply.hasMore()) {
       standings.add(new Standing(reply.number(), reply.number()));

@@ -133,21 +133,19 @@ final class Tab {
 
   private void answered(Call call, Answer answer, long askedAt) {
     Snapshot snapshot = new Snapshot(account.limits(), answer, context.time.micros());
-    List<Waiter> decided = new ArrayList<>();
+    List<Waiter> decided;
     boolean unwanted;
     synchronized (this) {
       state = State.IDLE;
       refusal = null;
       fallback.learn(snapshot);
-      List<Long> paid = call.costs().subList(0, answer.admitted());
-      long unspent = answer.leased() + paid.stream().mapToLong(Long::longValue).sum();
-      for (long cost : paid) {
-        unspent -= cost;
-        decided.add(
-            waiters.decideFirst(snapshot.admission(unspent, snapshot.at(), Tier.STORE, null)));
-      }
+      decided =
+          waiters.admit(
+              answer.admitted(),
+              behind ->
+                  snapshot.admission(answer.leased() + behind, snapshot.at(), Tier.STORE, null));
       if (answer.admitted() < call.costs().size()) {
-        fellShort(snapshot, decided);
+        fellShort(snapshot, askedAt, decided);
       } else {
         recallEndsAt = NO_RECALL;
       }
@@ -168,12 +166,12 @@ final class Tab {
     leaseTimer = context.time.after(granted.endsAt() - now, () -> handBack().subscribe());
   }
 
-  private void fellShort(Snapshot snapshot, List<Waiter> decided) {
+  private void fellShort(Snapshot snapshot, long askedAt, List<Waiter> decided) {
     long now = snapshot.at();
     if (snapshot.answer().elsewhere() == Answer.Elsewhere.RECALLED && now < recallEndsAt) {
       if (recallEndsAt == NO_RECALL) {
-        recallEndsAt = now + context.patience;
-        context.time.after(context.patience, this::askAgain);
+        recallEndsAt = askedAt + context.patience;
+        context.time.after(Math.max(0, recallEndsAt - now), this::askAgain);
       }
       state = backInFlight ? State.IDLE : State.AWAITING_RECALL;
       return;

@@ -13,9 +13,9 @@ import dev.sluice.config.Time;
  *
  * <p>A leased token may be spent at any moment, so it counts as open, and the refill may not work
  * on it until its gateway reports. That can leave the refill idle when it could have worked, and a
- * client within its limit would pay for that. So the count remembers a stretch in which it was idle
- * for that reason, and a report, which says from when its tokens could have been worked off, uses
- * the stretch up after the fact.
+ * client within its limit would pay for that. So the count remembers when it was idle for that
+ * reason, and a report, which says from when its tokens could have been worked off, uses that time
+ * after the fact.
  */
 enum TokenBucket implements Algorithm {
   INSTANCE;
@@ -38,31 +38,19 @@ enum TokenBucket implements Algorithm {
       return;
     }
     if (!count.holds.isEmpty()) {
-      noteIdle(count, Math.min(now, from + limit.timeFor(spent)), now);
+      count.idle.add(Math.min(now, from + limit.timeFor(spent)), now, count.holds.get(0).granted);
     }
     count.used = count.held;
     count.at = now;
   }
 
-  /** Keeps the longest stretch in which leases held the refill up, since the oldest was granted. */
-  private static void noteIdle(Count count, long from, long to) {
-    count.idleFrom = Math.max(count.idleFrom, count.holds.get(0).granted);
-    if (from == count.idleTo) {
-      count.idleTo = to;
-    } else if (to - from >= count.idleTo - count.idleFrom) {
-      count.idleFrom = from;
-      count.idleTo = to;
-    }
-  }
-
   @Override
   public void credit(Count count, Limit limit, long spent, long since) {
-    long from = Math.max(count.idleFrom, since);
-    long earned = Math.min(spent, limit.tokensIn(count.idleTo - from));
-    if (earned > 0) {
-      count.used -= earned;
-      count.idleFrom = from + limit.timeFor(earned);
-    }
+    long length = Math.min(limit.timeFor(spent), count.idle.lengthSince(since));
+    long earned = Math.min(spent, limit.tokensIn(length));
+    count.idle.use(since, length);
+    count.used -= earned;
+    count.at -= Math.max(0, length - limit.timeFor(earned));
   }
 
   @Override

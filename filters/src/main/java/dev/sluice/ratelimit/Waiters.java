@@ -1,8 +1,7 @@
 package dev.sluice.ratelimit;
 
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Iterator;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +10,9 @@ import reactor.core.publisher.MonoSink;
 /** The requests that wait for the store's word on one account. Its owner's lock guards it. */
 final class Waiters {
   private static final int MOST = 10_000;
-  private static final int MOST_IN_A_CALL = 128;
+  private static final int MOST_IN_A_CALL = 512;
+  private static final Comparator<Waiter> CHEAPEST_FIRST =
+      Comparator.comparingLong(waiter -> waiter.cost);
 
   /** A request. Its outcome is set under the lock, and sent once the lock is released. */
   static final class Waiter {
@@ -35,7 +36,7 @@ final class Waiters {
     }
   }
 
-  private final ArrayDeque<Waiter> queue = new ArrayDeque<>(1);
+  private final List<Waiter> queue = new ArrayList<>(0);
 
   boolean add(Waiter waiter) {
     return queue.size() < MOST && queue.add(waiter);
@@ -45,20 +46,27 @@ final class Waiters {
     return queue.isEmpty();
   }
 
-  /** The costs of those who are next. They stay at the head until the answer comes. */
+  /**
+   * The costs of those who are next. They stay at the head until the answer comes, cheapest first,
+   * so that those behind the first that does not fit need no second call.
+   */
   List<Long> nextCosts() {
-    List<Long> costs = new ArrayList<>(Math.min(queue.size(), MOST_IN_A_CALL));
-    for (Iterator<Waiter> each = queue.iterator();
-        each.hasNext() && costs.size() < MOST_IN_A_CALL; ) {
-      costs.add(each.next().cost);
-    }
-    return costs;
+    List<Waiter> next = queue.subList(0, Math.min(queue.size(), MOST_IN_A_CALL));
+    next.sort(CHEAPEST_FIRST);
+    return next.stream().map(waiter -> waiter.cost).toList();
   }
 
-  Waiter decideFirst(Decision decision) {
-    Waiter first = queue.remove();
-    first.decision = decision;
-    return first;
+  /** Admits the first so many. The rule is given what those behind each of them have cost. */
+  List<Waiter> admit(int count, LongFunction<Decision> rule) {
+    List<Waiter> head = queue.subList(0, count);
+    long behind = 0;
+    for (int i = count - 1; i >= 0; i--) {
+      head.get(i).decision = rule.apply(behind);
+      behind += head.get(i).cost;
+    }
+    List<Waiter> admitted = new ArrayList<>(head);
+    head.clear();
+    return admitted;
   }
 
   /** Moves those that {@code rule} decides to {@code decided}, and drops those that hung up. */

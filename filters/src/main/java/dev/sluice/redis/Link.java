@@ -44,7 +44,8 @@ record Link(
   }
 
   Mono<Void> ping() {
-    return Mono.when(send(CommandType.PING, List.of()), signals.reactive().ping());
+    return Mono.when(
+        send(CommandType.PING, List.of()), Mono.fromCompletionStage(() -> signals.async().ping()));
   }
 
   boolean isOpen() {

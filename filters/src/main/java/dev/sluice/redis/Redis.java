@@ -140,9 +140,7 @@ public final class Redis {
                 deliver(signal, node);
               }
             });
-    return link.signals()
-        .reactive()
-        .subscribe(channel)
+    return Mono.fromCompletionStage(link.signals().async().subscribe(channel))
         .doOnError(RedisCommandExecutionException.class, this::warnOfSignals)
         .onErrorComplete();
   }

@@ -1,6 +1,6 @@
 -- The stored form of one key's counts: a string of MessagePack values. Each count is its tag
--- (algorithm and period), `used` and `at`. While it has leases, an array follows: the bounds of
--- its idle stretch, then each lease's id, tokens, time of grant and time of recall (0: none).
+-- (algorithm and period), `used` and `at`. While it has leases, an array follows: its idle
+-- stretches, then each lease's id, tokens, time of grant and time of recall (0: none).
 local ledger = {}
 
 -- Returns the counts in their stored order.
@@ -14,8 +14,8 @@ function ledger.read(key)
     i = i + 3
     local extra = values[i]
     if type(extra) == 'table' then
-      count.idle_from, count.idle_to = extra[1], extra[2]
-      for j = 3, #extra, 4 do
+      count.idle = extra[1]
+      for j = 2, #extra, 4 do
         count.leases[#count.leases + 1] =
           { id = extra[j], tokens = extra[j + 1], granted = extra[j + 2], recalled = extra[j + 3] }
         count.held = count.held + extra[j + 1]
@@ -28,7 +28,7 @@ function ledger.read(key)
 end
 
 function ledger.blank(tag, now)
-  return { tag = tag, used = 0, at = now, leases = {}, held = 0, idle_from = 0, idle_to = 0 }
+  return { tag = tag, used = 0, at = now, leases = {}, held = 0, idle = {} }
 end
 
 -- Stores the counts for `life` microseconds. Those that the caller does not know may need longer.
@@ -37,7 +37,7 @@ function ledger.write(key, counts, life, has_others)
   for i, count in ipairs(counts) do
     packed[i] = cmsgpack.pack(count.tag, count.used, count.at)
     if count.leases[1] then
-      local extra = { count.idle_from, count.idle_to }
+      local extra = { count.idle }
       for _, lease in ipairs(count.leases) do
         local n = #extra
         extra[n + 1], extra[n + 2] = lease.id, lease.tokens

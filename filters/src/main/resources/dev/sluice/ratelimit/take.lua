@@ -65,6 +65,7 @@ for _, limit in ipairs(limits) do
       remove_lease(count, i)
       count.used = count.used - call.unspent
       algorithm.credit(count, limit, lease.tokens - call.unspent, call.spent_since)
+      algorithm.advance(count, limit, now)
       came_back = came_back or lease.recalled > 0
     end
   end
@@ -114,6 +115,7 @@ local answer, life = { admitted, leased, elsewhere }, 0
 for _, limit in ipairs(limits) do
   local count, time_until = limit.state, limit.algorithm.time_until
   if leased > 0 then
+    count.idle = count.leases[1] and count.idle or {}
     count.leases[#count.leases + 1] =
       { id = call.lease_id, tokens = leased, granted = now, recalled = 0 }
     count.used = count.used + leased

@@ -1,4 +1,5 @@
 -- The token bucket. TokenBucket.java explains it, and does the same arithmetic.
+local idle = require('ratelimit/idle')
 local bucket = {}
 
 local function time_for(tokens, limit)
@@ -9,16 +10,6 @@ local function tokens_in(time, limit)
   return math.floor(time * limit.count / limit.period)
 end
 
--- Keeps the longest stretch in which leases held the refill up, since the oldest was granted.
-local function note_idle(count, from, to)
-  count.idle_from = math.max(count.idle_from, count.leases[1].granted)
-  if from == count.idle_to then
-    count.idle_to = to
-  elseif to - from >= count.idle_to - count.idle_from then
-    count.idle_from, count.idle_to = from, to
-  end
-end
-
 function bucket.advance(count, limit, now)
   local from = math.min(count.at, now)
   local spent, earned = count.used - count.held, tokens_in(now - from, limit)
@@ -26,18 +17,19 @@ function bucket.advance(count, limit, now)
     count.used, count.at = count.used - earned, math.min(now, from + time_for(earned, limit))
   else
     if count.leases[1] then
-      note_idle(count, math.min(now, from + time_for(spent, limit)), now)
+      local idle_from = math.min(now, from + time_for(spent, limit))
+      count.idle = idle.add(count.idle, idle_from, now, count.leases[1].granted)
     end
     count.used, count.at = count.held, now
   end
 end
 
 function bucket.credit(count, limit, spent, since)
-  local from = math.max(count.idle_from, since)
-  local earned = math.min(spent, tokens_in(count.idle_to - from, limit))
-  if earned > 0 then
-    count.used, count.idle_from = count.used - earned, from + time_for(earned, limit)
-  end
+  local length = math.min(time_for(spent, limit), idle.length_since(count.idle, since))
+  local earned = math.min(spent, tokens_in(length, limit))
+  count.idle = idle.use(count.idle, since, length)
+  count.used = count.used - earned
+  count.at = count.at - math.max(0, length - time_for(earned, limit))
 end
 
 function bucket.batch(limit)

@@ -35,7 +35,16 @@ public final class RedisServer implements RedisDeployment {
    * @param redisServerOptions one word each, such as {@code "--maxmemory", "2mb"}
    */
   public static RedisServer start(String... redisServerOptions) {
-    var server = new RedisServer(host(), List.of(redisServerOptions));
+    return startOn(host(), redisServerOptions);
+  }
+
+  /** The same, but never in a container, whose port forwarding would distort a benchmark. */
+  public static RedisServer startLocal(String... redisServerOptions) {
+    return startOn(LocalHost.withRedis(), redisServerOptions);
+  }
+
+  private static RedisServer startOn(RedisHost host, String... options) {
+    var server = new RedisServer(host, List.of(options));
     try {
       server.restart();
       return server;

@@ -1,0 +1,82 @@
+package dev.sluice;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.time.Instant;
+import java.util.Arrays;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+  private static final String[] FOUNDATIONS =
+      packages("config", "http", "key", "lease", "redis", "store", "usage");
+
+  private static final JavaClasses SLUICE =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .withImportOption(location -> !location.contains("testkit"))
+          .importPackages("dev.sluice");
+
+  private static String[] packages(String... names) {
+    return Arrays.stream(names).map(name -> "dev.sluice." + name).toArray(String[]::new);
+  }
+
+  @Test
+  void nothingImportsACapability() {
+    slices()
+        .matching("dev.sluice.(*)")
+        .should()
+        .notDependOnEachOther()
+        .ignoreDependency(
+            DescribedPredicate.alwaysTrue(), JavaClass.Predicates.resideInAnyPackage(FOUNDATIONS))
+        .check(SLUICE);
+  }
+
+  @Test
+  void packagesFormNoCycle() {
+    slices().matching("dev.sluice.(*)").should().beFreeOfCycles().check(SLUICE);
+  }
+
+  @Test
+  void onlyTheRedisPackageKnowsTheClient() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("dev.sluice.redis")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("io.lettuce..", "org.springframework.data..")
+        .check(SLUICE);
+  }
+
+  @Test
+  void aCapabilityShowsOnlyItsFilterFactories() {
+    classes()
+        .that()
+        .resideOutsideOfPackages(FOUNDATIONS)
+        .and()
+        .areTopLevelClasses()
+        .and()
+        .arePublic()
+        .should()
+        .haveSimpleNameEndingWith("GatewayFilterFactory")
+        .check(SLUICE);
+  }
+
+  @Test
+  void timeIsInjected() {
+    noClasses()
+        .should()
+        .callMethod(System.class, "nanoTime")
+        .orShould()
+        .callMethod(System.class, "currentTimeMillis")
+        .orShould()
+        .callMethod(Instant.class, "now")
+        .check(SLUICE);
+  }
+}

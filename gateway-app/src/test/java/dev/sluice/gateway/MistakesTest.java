@@ -1,0 +1,134 @@
+package dev.sluice.gateway;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import dev.sluice.testkit.Routes;
+import dev.sluice.testkit.TestGateway;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+
+/** Configuration as people type and save it: it works, or the message names the cause. */
+@ExtendWith(OutputCaptureExtension.class)
+class MistakesTest {
+  private static final String GOOD = route("RateLimit=5/s");
+
+  private static String route(String... filters) {
+    return Routes.to("http://127.0.0.1:9").add("/orders/{id}", filters).yaml();
+  }
+
+  private static String check(byte[] file) {
+    return ConfigurationCheck.run(
+        SluiceApplication.application(),
+        "--spring.config.location=" + TestGateway.save(file).toUri());
+  }
+
+  /** One start reports a mistake in each route, so these share a file. */
+  static final Map<String, String> BAD_FILTERS =
+      Map.ofEntries(
+          Map.entry(
+              ServiceTest.limit("5/s", "kye: ip"),
+              "filter RateLimit: unknown argument 'kye'. Did you mean 'key'?"),
+          Map.entry(Routes.filter("RateLimit", "limts: 5/s"), "Did you mean 'limits'?"),
+          Map.entry("RateLimit", "the argument 'limits' is required"),
+          Map.entry("RateLimit=1,000/day", "argument 'limits': '1,000/day' is ambiguous"),
+          Map.entry("Ratelimt=5/s", "unknown filter 'Ratelimt'. Did you mean 'RateLimit'?"),
+          Map.entry(
+              ServiceTest.limit("5/s", "key: path:idd"),
+              "unknown path variable 'idd'. Did you mean 'id'?"),
+          Map.entry(ServiceTest.limit("5/s", "key: heder:X"), "Did you mean 'header'?"),
+          Map.entry(ServiceTest.limit("5/s", "key: header"), "write 'header:NAME'"),
+          Map.entry(ServiceTest.limit("5/s", "key: bean:nope"), "unknown KeyResolver bean 'nope'"),
+          Map.entry(ServiceTest.limit("5/s", "key: [ip, user]"), "takes one value"),
+          Map.entry(ServiceTest.limit("5/s", "key:"), "argument 'key': has no value"),
+          Map.entry(ServiceTest.limit("5/s", "on-store-failure: alow"), "Did you mean 'allow'?"),
+          Map.entry("RateLimit=5/min\n      - RateLimit=9/60s", "keeps the same count as '9/min'"),
+          Map.entry("StripPrefix=one", "filter StripPrefix: argument 'parts'"),
+          Map.entry(
+              Routes.filter("RequestRateLimiter", "redis-rate-limiter.burstCapcity: 5"),
+              "Did you mean 'burst-capacity'?"));
+
+  @Test
+  void namesTheRouteAndTheCauseOfEachBadFilter(CapturedOutput log) {
+    List<String> filters = List.copyOf(BAD_FILTERS.keySet());
+    Routes routes = Routes.to("http://127.0.0.1:9");
+    filters.forEach(filter -> routes.add("/r" + filters.indexOf(filter) + "/{id}", filter));
+
+    assertThatThrownBy(() -> check(routes.yaml().getBytes(UTF_8)))
+        .isInstanceOf(RuntimeException.class);
+    assertThat(log.getAll()).doesNotContain("\tat ");
+    for (String filter : filters) {
+      String place = "Route 'r" + filters.indexOf(filter) + "': ";
+      assertThat(log.getAll().lines().filter(line -> line.startsWith(place)).distinct())
+          .singleElement()
+          .asString()
+          .contains(BAD_FILTERS.get(filter));
+    }
+  }
+
+  static Stream<Arguments> badFiles() {
+    return Stream.of(
+        arguments(
+            GOOD.replace(".server.webflux", ""),
+            "Move it to 'spring.cloud.gateway.server.webflux.routes'"),
+        arguments(
+            GOOD.replace(".routes:", ".route:"),
+            "Nothing reads 'spring.cloud.gateway.server.webflux.route'"),
+        arguments(
+            GOOD.replace("filters:", "filter:"),
+            "Route 'orders': unknown key 'filter'. Did you mean 'filters'?"),
+        arguments(route("RateLimit: 5/s"), "write '- RateLimit=...'"),
+        arguments(route("name: RateLimit\n        limits: 5/s"), "its arguments go under 'args'"),
+        arguments(GOOD.replace("Path=", "Paht="), "Did you mean 'Path'?"),
+        arguments(GOOD.replace("Path=/", "Path="), "Start it with a slash"),
+        arguments(GOOD.replace("http://127.0.0.1", "orders"), "needs a scheme"),
+        arguments(GOOD + GOOD.substring(GOOD.indexOf('\n')), "another route has the same id"),
+        arguments(
+            GOOD + "sluice.trusted-proxy: 10.0.0.0/8", "Did you mean 'sluice.trusted-proxies'?"),
+        arguments(
+            GOOD + "sluice.trusted-proxies: [lb.internal]", "'lb.internal' is not an address"),
+        arguments(GOOD + "sluice.redis.timeout: 250", "sluice.redis.timeout: needs a unit"),
+        arguments(GOOD + "sluice.redis.prefix: '{a}'", "sluice.redis.prefix: '{a}'"),
+        arguments(GOOD + "sluice.store: memroy", "memroy"),
+        arguments(
+            GOOD + "sluice.rate-limit.redis-url: counts:6379", "is not a URL such as redis://"),
+        arguments(GOOD.replace("    uri", "\turi"), "line 3"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("badFiles")
+  void namesTheCauseWithoutAStackTrace(String yaml, String cause, CapturedOutput log) {
+    assertThatThrownBy(() -> check(yaml.getBytes(UTF_8))).isInstanceOf(RuntimeException.class);
+    assertThat(log.getAll()).contains(cause).doesNotContain("\tat ");
+  }
+
+  @Test
+  void namesAnEncodingThatItCannotRead(CapturedOutput log) {
+    assertThatThrownBy(() -> check(("# café\n" + GOOD).getBytes(ISO_8859_1)))
+        .isInstanceOf(RuntimeException.class);
+    assertThat(log.getAll()).contains("Save it as UTF-8").doesNotContain("\tat ");
+  }
+
+  @Test
+  void acceptsAnUntidyFileWithoutRedis() {
+    String untidy =
+        route(
+                "RateLimit=5 /\u00a0Minute BURST 9",
+                ServiceTest.limit("[1/s, 9/day]", "Key: IP", "localTier: no"),
+                Routes.filter("Retry", "retries: 2", "backoff.firstBackoff: 10ms"))
+            + "sluice:\n  redis:\n    # timeout: 1s\n";
+    assertThat(check(("\ufeff" + untidy.replace("\n", "\r\n")).getBytes(UTF_8)))
+        .endsWith("Routes: 1.");
+  }
+}
