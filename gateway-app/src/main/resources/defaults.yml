@@ -41,3 +41,4 @@ management:
 logging.level:
   org.springframework.cloud.gateway.route.RouteDefinitionRouteLocator: warn
   io.lettuce.core: warn
+  org.springframework.context.support: error # warnings about Spring Cloud's own beans

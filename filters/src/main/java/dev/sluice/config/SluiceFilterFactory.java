@@ -3,11 +3,13 @@ package dev.sluice.config;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
+import java.util.Set;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.OrderedGatewayFilter;
 import org.springframework.cloud.gateway.filter.factory.AbstractGatewayFilterFactory;
 import org.springframework.cloud.gateway.route.Route;
+import org.springframework.http.HttpMethod;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
@@ -45,6 +47,14 @@ public abstract class SluiceFilterFactory<S> extends AbstractGatewayFilterFactor
 
   final S settings(FilterArguments written) {
     return read(new Arguments(written, argumentNames));
+  }
+
+  /** Requests with other methods pass untouched. */
+  protected static GatewayFilter onlyFor(Set<HttpMethod> methods, GatewayFilter filter) {
+    return (exchange, chain) ->
+        methods.contains(exchange.getRequest().getMethod())
+            ? filter.filter(exchange, chain)
+            : chain.filter(exchange);
   }
 
   /** Whether the route has one of Sluice's filters. */

@@ -6,21 +6,36 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
 
 /**
  * The {@code sluice.*} settings.
  *
  * @param store Where shared state lives. 'memory' serves one process and needs no Redis.
  * @param trustedProxies Addresses and CIDRs whose X-Forwarded-For header is believed.
+ * @param maxBody The largest body that a filter takes into memory.
  * @param redis How Sluice uses the Redis that spring.data.redis.* names.
  * @param rateLimit Settings of the RateLimit filter.
+ * @param lock Settings of the Lock filter.
  */
 @ConfigurationProperties("sluice")
 public record SluiceProperties(
     @DefaultValue("redis") Store store,
     @DefaultValue List<String> trustedProxies,
+    @DefaultValue("1MB") DataSize maxBody,
     @DefaultValue RedisUse redis,
-    @DefaultValue RateLimit rateLimit) {
+    @DefaultValue RateLimit rateLimit,
+    @DefaultValue Locks lock) {
+
+  public SluiceProperties {
+    if (maxBody.toBytes() < 1 || maxBody.toMegabytes() > 256) {
+      throw new ConfigurationMistake("sluice.max-body: must be from 1B to 256MB.");
+    }
+  }
+
+  public boolean usesRedis() {
+    return store == Store.REDIS;
+  }
 
   /** Where shared state lives. */
   public enum Store {
@@ -33,9 +48,12 @@ public record SluiceProperties(
    *
    * @param prefix The start of every key and channel name.
    * @param timeout The longest that a request waits for one call to Redis.
+   * @param allowEviction Keep locks and records in a Redis that may evict them.
    */
   public record RedisUse(
-      @DefaultValue("sluice") String prefix, @DefaultValue("250ms") Duration timeout) {
+      @DefaultValue("sluice") String prefix,
+      @DefaultValue("250ms") Duration timeout,
+      @DefaultValue("false") boolean allowEviction) {
     public RedisUse {
       // A brace would be a hash tag, and put every key in one slot.
       if (!prefix.matches("[\\w.:/@-]{1,64}")) {
@@ -57,6 +75,14 @@ public record SluiceProperties(
    */
   public record RateLimit(
       @DefaultValue({"ietf", "x"}) Set<HeaderStyle> headers, @Nullable String redisUrl) {}
+
+  /**
+   * The {@code sluice.lock.*} settings.
+   *
+   * @param redlockNodes URLs of an odd number of independent servers, for locks in the mode
+   *     'redlock'.
+   */
+  public record Locks(@DefaultValue List<String> redlockNodes) {}
 
   /** A family of rate-limit response headers. */
   public enum HeaderStyle {

@@ -1,12 +1,26 @@
 package dev.sluice.config;
 
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.http.HttpMethod;
+import org.springframework.util.StringUtils;
 
 /** Reads the plain values of arguments. Each reader throws {@link ConfigurationMistake}. */
 public final class Values {
   private static final Pattern DIGITS = Pattern.compile("\\d{1,18}");
+
+  private static final Pattern DURATION =
+      Pattern.compile(
+          "(\\d{1,12}(?:\\.\\d+)?)\\s*(ms|milli(?:second)?s?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)");
+  private static final Duration LONGEST = Duration.ofDays(3_660);
 
   private Values() {}
 
@@ -39,5 +53,45 @@ public final class Values {
   /** A constant as users write it, and as metrics and messages show it. */
   public static String word(Enum<?> constant) {
     return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  /** Reads {@code 500ms}, {@code 2s}, {@code 10 min}, {@code 1.5h} or {@code 30d}. */
+  public static Duration duration(String text, Duration least) {
+    Matcher form = DURATION.matcher(text.toLowerCase(Locale.ROOT));
+    if (!form.matches()) {
+      throw new ConfigurationMistake(
+          "'%s' is not a number with a unit: ms, s, min, h or d.".formatted(text));
+    }
+    ChronoUnit unit =
+        switch (form.group(2).charAt(0)) {
+          case 's' -> ChronoUnit.SECONDS;
+          case 'h' -> ChronoUnit.HOURS;
+          case 'd' -> ChronoUnit.DAYS;
+          default -> form.group(2).matches("ms|milli.*") ? ChronoUnit.MILLIS : ChronoUnit.MINUTES;
+        };
+    Duration duration =
+        Duration.ofMillis(
+            Math.round(Double.parseDouble(form.group(1)) * unit.getDuration().toMillis()));
+    if (duration.compareTo(least) < 0 || duration.compareTo(LONGEST) > 0) {
+      throw new ConfigurationMistake(
+          "'%s' is not from %d ms to %d days.".formatted(text, least.toMillis(), LONGEST.toDays()));
+    }
+    return duration;
+  }
+
+  public static Set<HttpMethod> methods(String text) {
+    List<String> known = Arrays.stream(HttpMethod.values()).map(HttpMethod::name).toList();
+    return items(text)
+        .map(
+            word ->
+                Spelling.find(word, known)
+                    .orElseThrow(() -> ConfigurationMistake.unknown("method", word, known)))
+        .map(HttpMethod::valueOf)
+        .collect(Collectors.toUnmodifiableSet());
+  }
+
+  /** The items of a list with commas. */
+  public static Stream<String> items(String text) {
+    return Arrays.stream(StringUtils.tokenizeToStringArray(text, ","));
   }
 }

@@ -2,6 +2,8 @@ package dev.sluice.http;
 
 import dev.sluice.config.DedicatedGateway;
 import dev.sluice.config.SluiceFilterFactory;
+import dev.sluice.config.SluiceProperties;
+import dev.sluice.config.Time;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
@@ -15,6 +17,21 @@ import reactor.core.publisher.Mono;
 
 @AutoConfiguration
 class HttpAutoConfiguration {
+  @Bean
+  Bodies sluiceBodies(SluiceProperties properties, Time time) {
+    return new Bodies(properties.maxBody().toBytes(), Runtime.getRuntime().maxMemory() / 4, time);
+  }
+
+  @Bean
+  Passages sluicePassages(Bodies bodies, Time time) {
+    return new Passages(bodies, time);
+  }
+
+  @Bean
+  Departures sluiceDepartures() {
+    return new Departures();
+  }
+
   /** A dedicated gateway strips the headers from every request, before routing. */
   @Bean
   @ConditionalOnMissingBean(DedicatedGateway.class)

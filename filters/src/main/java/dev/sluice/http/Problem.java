@@ -52,6 +52,9 @@ public record Problem(
     headers.set(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_PROBLEM_JSON_VALUE);
     headers.set(HttpHeaders.CACHE_CONTROL, "no-store");
     headers.setContentLength(body.length);
+    if (status == HttpStatus.UNAUTHORIZED) {
+      headers.set(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
+    }
     if (retryAfter > 0) {
       headers.set(HttpHeaders.RETRY_AFTER, Long.toString(retryAfter));
     }

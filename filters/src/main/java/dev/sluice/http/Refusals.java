@@ -1,13 +1,16 @@
 package dev.sluice.http;
 
 import dev.sluice.config.Time;
+import dev.sluice.store.StoreUnavailable;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.commons.text.StringEscapeUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.util.StringUtils;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
@@ -29,10 +32,32 @@ public final class Refusals {
     this.time = time;
   }
 
-  /** Answers the {@link Refusal} that {@code work} may end in. */
+  /** Answers the {@link Refusal}, or the failure of the store, that {@code work} may end in. */
   public Mono<Void> answering(ServerWebExchange exchange, Mono<Void> work) {
-    return work.onErrorResume(
-        Refusal.class, refusal -> send(exchange, refusal.problem(), refusal::getMessage, "-"));
+    return work.onErrorResume(failure -> answer(exchange, failure, "-"));
+  }
+
+  /** The same for work on a key, which the log then shows. */
+  public <K> Mono<Void> answering(
+      ServerWebExchange exchange, Mono<K> key, Function<K, Mono<Void>> work) {
+    return answering(
+        exchange,
+        key.flatMap(
+            found -> work.apply(found).onErrorResume(failure -> answer(exchange, failure, found))));
+  }
+
+  private Mono<Void> answer(ServerWebExchange exchange, Throwable failure, Object key) {
+    if (failure instanceof Refusal refusal) {
+      return send(exchange, refusal.problem(), refusal::getMessage, key);
+    }
+    if (failure instanceof StoreUnavailable outage) {
+      return send(
+          exchange,
+          Problem.unavailable("The gateway's store is unavailable. " + outage.advice()),
+          outage::getMessage,
+          key);
+    }
+    return Mono.error(failure);
   }
 
   /** The rule and the key are turned into text only for the few refusals that are logged. */
@@ -54,6 +79,7 @@ public final class Refusals {
                   quoted(key),
                   count));
     }
+    ServerWebExchangeUtils.reset(exchange); // drops the headers of an upstream that broke off
     return problem.writeTo(exchange.getResponse());
   }
 

@@ -4,7 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sluice.config.ConfigurationMistake;
 import dev.sluice.config.RouteOutline;
+import dev.sluice.http.Problem;
+import dev.sluice.http.Refusal;
 import java.util.List;
+import org.springframework.http.HttpStatus;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -31,6 +34,34 @@ public final class KeySource {
     return values(exchange)
         .map(values -> new Key(this, values, false))
         .switchIfEmpty(Mono.fromSupplier(() -> addressOf(exchange)));
+  }
+
+  /** The request's key. Without one, it fails with a {@link Refusal}: 401 for a user, else 400. */
+  public Mono<Key> required(ServerWebExchange exchange) {
+    return values(exchange)
+        .map(values -> new Key(this, values, false))
+        .switchIfEmpty(Mono.defer(() -> missing(exchange)));
+  }
+
+  private Mono<Key> missing(ServerWebExchange exchange) {
+    return Flux.fromIterable(parts)
+        .filterWhen(part -> part.reader().apply(exchange).hasElement().map(found -> !found))
+        .defaultIfEmpty(parts.get(0))
+        .next()
+        .flatMap(
+            part ->
+                Mono.error(
+                    part.kind() == Part.Kind.USER
+                        ? new Refusal(
+                            Problem.of(
+                                HttpStatus.UNAUTHORIZED,
+                                "This route needs a verified user. Send credentials."))
+                        : Refusal.badRequest(
+                            "The request has no value for " + part.name() + ". Send one.")));
+  }
+
+  public boolean readsBody() {
+    return parts.stream().anyMatch(part -> part.kind() == Part.Kind.BODY);
   }
 
   private Key addressOf(ServerWebExchange exchange) {

@@ -17,6 +17,7 @@ import org.springframework.cloud.gateway.filter.ratelimit.KeyResolver;
 import org.springframework.util.StringUtils;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
+import tools.jackson.core.JsonPointer;
 
 /** Reads key sources from the configuration. */
 public final class KeySources {
@@ -30,10 +31,16 @@ public final class KeySources {
     this.beans = beans;
   }
 
-  /** Reads a filter's {@code key} argument, along with {@code show-key}. */
-  public KeySource read(Arguments arguments, String otherwise) {
-    boolean show = arguments.get("show-key", "false", Values::flag);
-    return arguments.get("key", otherwise, text -> parse(text, show));
+  /** Reads an argument that is a key source, along with {@code show-key}. */
+  public Optional<KeySource> read(Arguments arguments, String name) {
+    return arguments.optional(
+        name, text -> parse(text, arguments.get("show-key", "false", Values::flag)));
+  }
+
+  /** Reads the argument {@code key}, which defaults to {@code user}. */
+  public KeySource readOrUser(Arguments arguments) {
+    return read(arguments, "key")
+        .orElseGet(() -> parse("user", arguments.get("show-key", "false", Values::flag)));
   }
 
   public KeySource parse(String text, boolean showValues) {
@@ -59,6 +66,7 @@ public final class KeySources {
       case COOKIE -> named(kind, token(argument), RequestValues::cookie);
       case QUERY -> named(kind, argument, RequestValues::query);
       case PATH -> named(kind, argument, RequestValues::pathVariable);
+      case BODY -> body(argument);
       case BEAN -> bean(argument);
     };
   }
@@ -80,6 +88,15 @@ public final class KeySources {
     String name = Values.word(kind) + ":" + argument.toLowerCase(Locale.ROOT);
     return new Part(
         kind, name, exchange -> RequestValues.only(name, finder.apply(exchange, argument)));
+  }
+
+  private static Part body(String argument) {
+    if (!argument.startsWith("/")) {
+      throw new ConfigurationMistake(
+          "write 'body:/%s', a JSON pointer.".formatted(argument.isEmpty() ? "member" : argument));
+    }
+    JsonPointer pointer = JsonPointer.compile(argument);
+    return named(Kind.BODY, argument, (exchange, name) -> BodyValues.at(exchange, pointer));
   }
 
   private static String token(String name) {

@@ -20,6 +20,7 @@ record Part(Kind kind, String name, Function<ServerWebExchange, Mono<String>> re
     HEADER(true),
     QUERY(true),
     COOKIE(true),
+    BODY(true),
     BEAN(true);
 
     /** Whether a value may be a credential. */

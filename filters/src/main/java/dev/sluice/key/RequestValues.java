@@ -70,7 +70,7 @@ final class RequestValues {
     return value.isBlank() ? Mono.empty() : Mono.just(value);
   }
 
-  private static <V> Stream<V> named(Map<String, V> values, String name) {
+  static <V> Stream<V> named(Map<String, V> values, String name) {
     return values.entrySet().stream()
         .filter(entry -> entry.getKey().equalsIgnoreCase(name))
         .map(Map.Entry::getValue);

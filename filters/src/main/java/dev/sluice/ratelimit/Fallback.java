@@ -1,5 +1,6 @@
 package dev.sluice.ratelimit;
 
+import dev.sluice.store.OnStoreFailure;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +30,7 @@ final class Fallback {
     if (news != null) {
       for (int i = 0; i < share.limits().size(); i++) {
         long left = news.answer().standings().get(i).left() + unspent;
-        own.lower(share.limits().get(i), Limit.share(left, gateways), news.at());
+        own.lower(share.limits().get(i), OnStoreFailure.share(left, gateways), news.at());
       }
       news = null;
     }

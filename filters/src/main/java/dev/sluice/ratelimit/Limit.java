@@ -2,12 +2,12 @@ package dev.sluice.ratelimit;
 
 import dev.sluice.config.ConfigurationMistake;
 import dev.sluice.config.Values;
+import dev.sluice.store.OnStoreFailure;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.springframework.util.StringUtils;
 
 /**
  * One limit, written {@code COUNT/PERIOD [burst N] [ALGORITHM]}.
@@ -23,7 +23,7 @@ record Limit(long count, Period period, long burst, Algorithm algorithm) {
   /** Reads limits that are separated by commas. */
   static List<Limit> parseAll(String text) {
     List<Limit> limits = new ArrayList<>();
-    for (String item : StringUtils.tokenizeToStringArray(text, ",")) {
+    for (String item : Values.items(text).toList()) {
       if (item.matches("\\d+|0\\d\\d\\s*/.*") && text.matches(".*\\d,\\d{3}.*")) {
         throw new ConfigurationMistake(
             "'" + text + "' is ambiguous: a comma separates limits. Write numbers without one.");
@@ -81,11 +81,11 @@ record Limit(long count, Period period, long burst, Algorithm algorithm) {
 
   /** One gateway's part of this limit, rounded up. */
   Limit dividedBy(int gateways) {
-    return new Limit(share(count, gateways), period, share(burst, gateways), algorithm);
-  }
-
-  static long share(long tokens, int gateways) {
-    return Math.floorDiv(tokens + gateways - 1, gateways);
+    return new Limit(
+        OnStoreFailure.share(count, gateways),
+        period,
+        OnStoreFailure.share(burst, gateways),
+        algorithm);
   }
 
   @Override

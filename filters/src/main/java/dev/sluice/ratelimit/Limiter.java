@@ -1,10 +1,10 @@
 package dev.sluice.ratelimit;
 
 import dev.sluice.config.Time;
-import dev.sluice.http.Problem;
 import dev.sluice.http.Refusal;
 import dev.sluice.ratelimit.Decision.Tier;
 import dev.sluice.redis.RedisConnector;
+import dev.sluice.store.OnStoreFailure;
 import dev.sluice.store.StoreUnavailable;
 import java.time.Duration;
 import java.util.List;
@@ -20,12 +20,6 @@ final class Limiter implements SmartLifecycle {
   /** How a filter wants its requests decided. */
   record Mode(boolean localTier, OnStoreFailure onStoreFailure) {}
 
-  enum OnStoreFailure {
-    LOCAL,
-    ALLOW,
-    DENY
-  }
-
   private final LimitStore store;
   private final Time time;
   private final Tabs tabs;
@@ -37,7 +31,7 @@ final class Limiter implements SmartLifecycle {
     this.tabs = new Tabs(new Tab.Context(store, time, Time.micros(timeout)));
   }
 
-  /** Fails with a {@link Refusal} when no decision can be made. */
+  /** Fails with {@link StoreUnavailable} or a {@link Refusal} when no decision can be made. */
   Mono<Decision> take(Account account, long cost, Mode mode) {
     Decision hopeless = Decision.hopeless(account.limits(), cost);
     if (hopeless != null) {
@@ -45,7 +39,8 @@ final class Limiter implements SmartLifecycle {
     }
     Tab tab = tabs.of(account);
     return (mode.localTier() ? tab.take(cost) : ask(tab, cost))
-        .onErrorResume(StoreUnavailable.class, e -> withoutStore(tab, cost, mode.onStoreFailure()));
+        .onErrorResume(
+            StoreUnavailable.class, e -> withoutStore(tab, cost, mode.onStoreFailure(), e));
   }
 
   private Mono<Decision> ask(Tab tab, long cost) {
@@ -59,14 +54,13 @@ final class Limiter implements SmartLifecycle {
             });
   }
 
-  private Mono<Decision> withoutStore(Tab tab, long cost, OnStoreFailure rule) {
+  private Mono<Decision> withoutStore(
+      Tab tab, long cost, OnStoreFailure rule, StoreUnavailable failure) {
     return switch (rule) {
       case LOCAL ->
           Mono.just(tab.fallback.take(tab.account, cost, store.gateways(), time.micros()));
       case ALLOW -> Mono.just(new Decision(true, Tier.FALLBACK, List.of(), null));
-      case DENY ->
-          Mono.error(
-              new Refusal(Problem.unavailable("The rate limit cannot be checked now. Try again.")));
+      case DENY -> Mono.error(failure);
     };
   }
 

@@ -2,11 +2,8 @@ package dev.sluice.ratelimit;
 
 import dev.sluice.config.SluiceProperties;
 import dev.sluice.config.Time;
-import dev.sluice.key.KeySources;
+import dev.sluice.filter.FilterKit;
 import dev.sluice.redis.RedisConnector;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.Metrics;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Bean;
 
@@ -26,12 +23,7 @@ class RateLimitAutoConfiguration {
 
   @Bean
   RateLimitGatewayFilterFactory sluiceRateLimit(
-      Limiter limiter,
-      KeySources keys,
-      SluiceProperties properties,
-      ObjectProvider<MeterRegistry> registry,
-      Time time) {
-    return new RateLimitGatewayFilterFactory(
-        limiter, keys, properties, registry.getIfAvailable(() -> Metrics.globalRegistry), time);
+      Limiter limiter, FilterKit kit, SluiceProperties properties) {
+    return new RateLimitGatewayFilterFactory(limiter, kit, properties);
   }
 }

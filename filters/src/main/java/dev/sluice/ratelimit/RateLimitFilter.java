@@ -8,6 +8,7 @@ import dev.sluice.key.Key;
 import dev.sluice.ratelimit.Bill.Charge;
 import dev.sluice.ratelimit.Bill.Line;
 import dev.sluice.ratelimit.Decision.Reading;
+import dev.sluice.store.StoreUnavailable;
 import java.util.List;
 import java.util.Map;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
@@ -37,7 +38,9 @@ record RateLimitFilter(
             .key()
             .keyOrAddress(exchange)
             .flatMap(key -> charge(exchange, chain, bill, key))
-            .doOnError(Refusal.class, undecided -> bill.abandon(this::refund)));
+            .doOnError(
+                e -> e instanceof Refusal || e instanceof StoreUnavailable,
+                undecided -> bill.abandon(this::refund)));
   }
 
   private Mono<Void> charge(

@@ -5,50 +5,39 @@ import dev.sluice.config.ConfigurationMistake;
 import dev.sluice.config.RouteOutline;
 import dev.sluice.config.SluiceFilterFactory;
 import dev.sluice.config.SluiceProperties;
-import dev.sluice.config.Time;
 import dev.sluice.config.Values;
+import dev.sluice.filter.FilterKit;
 import dev.sluice.http.Refusals;
-import dev.sluice.key.KeySources;
-import io.micrometer.core.instrument.MeterRegistry;
+import dev.sluice.store.OnStoreFailure;
+import java.util.List;
 import java.util.Optional;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 
 /** {@code RateLimit=10/s burst 20, 1000/day}: limits how often each key may pass. */
 public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<RateLimitSettings> {
   private final Limiter limiter;
-  private final KeySources keys;
+  private final FilterKit kit;
   private final RateLimitHeaders headers;
-  private final MeterRegistry registry;
-  private final Time time;
+
   private final boolean storeIsRemote;
 
-  RateLimitGatewayFilterFactory(
-      Limiter limiter,
-      KeySources keys,
-      SluiceProperties properties,
-      MeterRegistry registry,
-      Time time) {
+  RateLimitGatewayFilterFactory(Limiter limiter, FilterKit kit, SluiceProperties properties) {
     super("limits", "key", "name", "show-key", "on-store-failure", "local-tier");
     this.limiter = limiter;
-    this.keys = keys;
-    this.headers = new RateLimitHeaders(properties.rateLimit().headers(), time);
-    this.registry = registry;
-    this.time = time;
-    this.storeIsRemote = properties.store() == SluiceProperties.Store.REDIS;
+    this.kit = kit;
+    this.headers = new RateLimitHeaders(properties.rateLimit().headers(), kit.time());
+    this.storeIsRemote = properties.usesRedis();
   }
 
   @Override
   protected RateLimitSettings read(Arguments arguments) {
     return new RateLimitSettings(
         arguments.scope(),
-        keys.read(arguments, "user"),
+        kit.keys().readOrUser(arguments),
         arguments.list("limits", Limit::parseAll).orElseThrow(() -> Arguments.missing("limits")),
         new Limiter.Mode(
             arguments.get("local-tier", "true", Values::flag) && storeIsRemote,
-            arguments.get(
-                "on-store-failure",
-                "local",
-                text -> Values.choice(text, Limiter.OnStoreFailure.class))));
+            OnStoreFailure.read(arguments)));
   }
 
   @Override
@@ -68,11 +57,11 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
 
   @Override
   protected GatewayFilter create(RateLimitSettings settings, String routeId) {
-    return new RateLimitFilter(
-        settings,
-        limiter,
-        headers,
-        new DecisionMeters(registry, routeId),
-        new Refusals(routeId, name(), time));
+    Refusals refusals = kit.refusals(routeId, name());
+    return kit.supplying(
+        List.of(settings.key()),
+        refusals,
+        new RateLimitFilter(
+            settings, limiter, headers, new DecisionMeters(kit.registry(), routeId), refusals));
   }
 }

@@ -64,8 +64,7 @@ final class RedisLimitStore implements LimitStore {
   @Override
   public void listen(BiConsumer<Signal, String> listener) {
     for (Signal signal : Signal.values()) {
-      redis.onSignal(
-          Values.word(signal), key -> listener.accept(signal, key.substring(KIND.length())));
+      redis.onSignal(Values.word(signal), KIND, id -> listener.accept(signal, id));
     }
   }
 

@@ -65,18 +65,20 @@ final class ClusterTopology implements Topology {
   @Override
   public Mono<Reply> call(String key, Work work) {
     int slot = SlotHash.getSlot(key);
-    Member owner = owners.get(slot);
-    if (owner == null) {
-      return Mono.error(new StoreUnavailable("no Redis master is known for slot " + slot));
-    }
-    return callOn(owner, slot, work, false, MOST_REDIRECTS);
+    return Mono.defer(
+        () -> {
+          Member owner = owners.get(slot);
+          return owner == null
+              ? Mono.error(StoreUnavailable.notAsked("no Redis master is known for slot " + slot))
+              : callOn(owner, slot, work, false, MOST_REDIRECTS);
+        });
   }
 
   private Mono<Reply> callOn(
       Member target, int slot, Work work, boolean asking, int redirectsLeft) {
     return target
         .node
-        .call(link -> work.on(link, asking), true)
+        .call(link -> work.on(target.node, link, asking), true)
         .onErrorResume(
             Redirect.class,
             redirect ->
@@ -137,7 +139,7 @@ final class ClusterTopology implements Topology {
             source ->
                 source
                     .node
-                    .chore(link -> link.send(CommandType.CLUSTER, List.of("SLOTS")))
+                    .chore(link -> link.commands().send(CommandType.CLUSTER, List.of("SLOTS")))
                     .filter(Reply::hasMore)
                     .map(ranges -> Map.entry(source, ranges)))
         .next()

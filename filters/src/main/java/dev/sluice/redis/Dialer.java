@@ -7,16 +7,20 @@ import io.lettuce.core.SocketOptions;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulConnection;
-import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.protocol.CommandType;
+import io.lettuce.core.protocol.ProtocolKeyword;
 import io.lettuce.core.protocol.RedisCommand;
 import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 
 /** Opens links to the servers of one deployment. */
 final class Dialer {
@@ -27,9 +31,11 @@ final class Dialer {
 
   private final RedisClient client;
   private final Executor background;
+  private final Duration timeout;
 
   Dialer(ClientResources resources, SslOptions tls, Duration timeout, Executor background) {
     this.background = background;
+    this.timeout = timeout;
     this.client = RedisClient.create(resources);
     client.setOptions(
         ClientOptions.builder()
@@ -44,21 +50,36 @@ final class Dialer {
   /** Setting up a connection reads files and takes locks, so it starts in the background. */
   CompletableFuture<Link> dial(RedisURI server) {
     RedisURI uri = RedisURI.builder(server).withTimeout(PATIENCE).build();
-    return CompletableFuture.completedFuture(uri)
-        .thenComposeAsync(at -> client.connectAsync(ByteArrayCodec.INSTANCE, at), background)
-        .thenComposeAsync(commands -> addSignals(commands, uri), background);
-  }
-
-  private CompletionStage<Link> addSignals(
-      StatefulRedisConnection<byte[], byte[]> commands, RedisURI uri) {
-    return client
-        .connectPubSubAsync(StringCodec.UTF8, uri)
-        .thenApply(signals -> new Link(commands, signals))
+    List<StatefulConnection<?, ?>> opened = new CopyOnWriteArrayList<>();
+    return open(() -> client.connectAsync(ByteArrayCodec.INSTANCE, uri), opened)
+        .thenCompose(
+            commands ->
+                open(() -> client.connectAsync(ByteArrayCodec.INSTANCE, uri), opened)
+                    .thenCompose(
+                        replicated ->
+                            open(() -> client.connectPubSubAsync(StringCodec.UTF8, uri), opened)
+                                .thenApply(
+                                    signals ->
+                                        new Link(
+                                            new Lane(commands),
+                                            new ReplicatedLane(replicated, timeout),
+                                            signals))))
         .whenComplete(
             (link, failure) -> {
               if (failure != null) {
-                hangUp(commands);
+                opened.forEach(Dialer::hangUp);
               }
+            });
+  }
+
+  private <C extends StatefulConnection<?, ?>> CompletableFuture<C> open(
+      Supplier<CompletionStage<C>> connect, List<StatefulConnection<?, ?>> opened) {
+    return CompletableFuture.supplyAsync(connect, background)
+        .thenCompose(opening -> opening)
+        .thenApply(
+            connection -> {
+              opened.add(connection);
+              return connection;
             });
   }
 
@@ -71,8 +92,11 @@ final class Dialer {
     client.shutdown();
   }
 
-  /** Requests wait for scripts alone. */
+  /** Requests wait for scripts, and for replicas to confirm them. */
   private static final class Deadlines extends TimeoutOptions.TimeoutSource {
+    private static final Set<ProtocolKeyword> AWAITED =
+        Set.of(CommandType.EVALSHA, CommandType.EVAL, CommandType.WAIT);
+
     private final long scriptMillis;
 
     Deadlines(Duration script) {
@@ -81,8 +105,7 @@ final class Dialer {
 
     @Override
     public long getTimeout(RedisCommand<?, ?, ?> command) {
-      boolean script =
-          command.getType() == CommandType.EVALSHA || command.getType() == CommandType.EVAL;
+      boolean script = AWAITED.contains(command.getType());
       return script ? scriptMillis : Math.max(scriptMillis, PATIENCE.toMillis());
     }
   }

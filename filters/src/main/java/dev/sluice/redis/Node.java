@@ -1,5 +1,6 @@
 package dev.sluice.redis;
 
+import dev.sluice.config.SluiceProperties;
 import dev.sluice.config.Time;
 import dev.sluice.store.StoreUnavailable;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
@@ -34,6 +35,7 @@ final class Node {
   /** Its first line makes Redis refuse it when full or read-only, as it would a real script. */
   private static final Script PROBE = Script.load("redis/probe");
 
+  final Fitness fitness;
   private final String name;
   private final Function<Node, CompletableFuture<Link>> dial;
   private final Duration timeout;
@@ -42,10 +44,15 @@ final class Node {
   private final AtomicBoolean checking = new AtomicBoolean();
   private final AtomicReference<@Nullable CompletableFuture<Link>> link = new AtomicReference<>();
 
-  Node(String name, Function<Node, CompletableFuture<Link>> dial, Duration timeout, Time time) {
+  Node(
+      String name,
+      Function<Node, CompletableFuture<Link>> dial,
+      SluiceProperties.RedisUse settings,
+      Time time) {
     this.name = name;
     this.dial = dial;
-    this.timeout = timeout;
+    this.timeout = settings.timeout();
+    this.fitness = new Fitness(settings.allowEviction(), time);
     this.breaker = CircuitBreaker.of(name, BREAKER);
     this.condition = new Condition(name, time);
   }
@@ -55,7 +62,8 @@ final class Node {
     return Mono.defer(
         () -> {
           if (!breaker.tryAcquirePermission()) {
-            return Mono.error(new StoreUnavailable(trouble().orElse(name + " does not answer")));
+            return Mono.error(
+                StoreUnavailable.notAsked(trouble().orElse(name + " does not answer")));
           }
           CompletableFuture<Link> opening = link();
           Mono<Link> open = Mono.fromFuture(opening, true);
@@ -92,7 +100,11 @@ final class Node {
                 open.ping()
                     .doOnError(silent -> disconnect())
                     .doOnSuccess(pong -> closeBreaker())
-                    .then(probe ? open.run(PROBE, List.of(), List.of()) : Mono.empty()))
+                    .then(fitness.examine(open))
+                    .then(
+                        probe
+                            ? open.commands().run(PROBE, List.of(), List.of(), false)
+                            : Mono.empty()))
         .doOnNext(passed -> condition.recovered())
         .doFinally(signal -> checking.set(false))
         .then();
@@ -125,6 +137,9 @@ final class Node {
   }
 
   private RuntimeException failed(Throwable failure) {
+    if (failure instanceof StoreUnavailable unfit) {
+      return unfit; // The server did answer, or was not asked.
+    }
     if (failure instanceof RedisReadOnlyException) {
       disconnect(); // It is a replica now. Connecting again asks Sentinel or DNS for the master.
     } else if (!(failure instanceof RedisCommandExecutionException)) {

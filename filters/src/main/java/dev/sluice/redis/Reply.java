@@ -22,6 +22,10 @@ public final class Reply {
     return (Long) items.next();
   }
 
+  public boolean flag() {
+    return number() != 0;
+  }
+
   /** A nil reads as the empty string. */
   public String text() {
     Object item = items.next();

@@ -22,14 +22,14 @@ sealed interface Topology permits Topology.Single, ClusterTopology {
 
   /** Commands on one slot. {@code asking} says that the slot is on its way to this server. */
   interface Work {
-    Mono<Reply> on(Link link, boolean asking);
+    Mono<Reply> on(Node node, Link link, boolean asking);
   }
 
   /** A server of its own, or whichever one Sentinel names when a link is opened. */
   record Single(Node node) implements Topology {
     @Override
     public Mono<Reply> call(String key, Work work) {
-      return node.call(link -> work.on(link, false), false);
+      return node.call(link -> work.on(node, link, false), false);
     }
 
     @Override

@@ -71,7 +71,7 @@ public final class MemoryTable<E extends MemoryTable.Expiring> {
     R outcome = result.get();
     if (outcome == null) {
       ForkJoinPool.commonPool().execute(entries::cleanUp);
-      throw new StoreUnavailable("the memory store is full");
+      throw StoreUnavailable.unfit("The memory store is full. Try again.");
     }
     return outcome;
   }

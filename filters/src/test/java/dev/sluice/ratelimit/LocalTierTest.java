@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.sluice.config.Time;
 import dev.sluice.ratelimit.Decision.Tier;
+import dev.sluice.store.OnStoreFailure;
 import dev.sluice.testkit.Crowd;
 import java.time.Duration;
 import java.util.Collections;
@@ -206,7 +207,7 @@ class LocalTierTest {
   void tooManyWaitersAreRefusedAtOnce() {
     Simulation simulation = new Simulation(1, 1, "1000/s").network(0, 1);
     IntStream.range(0, 10_000).forEach(i -> simulation.send(0, 1));
-    Limiter.Mode mode = new Limiter.Mode(true, Limiter.OnStoreFailure.ALLOW);
+    Limiter.Mode mode = new Limiter.Mode(true, OnStoreFailure.ALLOW);
     StepVerifier.create(simulation.limiter(0).take(simulation.account, 1, mode))
         .expectErrorMessage("Too many requests are waiting on this limit. Try again.")
         .verify(Duration.ofSeconds(5));
@@ -217,7 +218,7 @@ class LocalTierTest {
     Time time = new Time(Schedulers.parallel());
     Limiter limiter = new Limiter(new MemoryLimitStore(time), time, Simulation.TIMEOUT);
     Account account = new Account("key", Limit.parseAll("50000/120month"));
-    Limiter.Mode mode = new Limiter.Mode(true, Limiter.OnStoreFailure.DENY);
+    Limiter.Mode mode = new Limiter.Mode(true, OnStoreFailure.DENY);
     List<Boolean> admitted =
         Crowd.run(60_000, 8, i -> limiter.take(account, 1, mode).block().admitted());
     assertThat(Collections.frequency(admitted, true)).isEqualTo(50_000);

@@ -4,7 +4,7 @@ import static dev.sluice.config.Time.MILLISECOND;
 import static dev.sluice.config.Time.SECOND;
 
 import dev.sluice.config.Time;
-import dev.sluice.http.Refusal;
+import dev.sluice.store.OnStoreFailure;
 import dev.sluice.store.StoreUnavailable;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -37,7 +37,7 @@ final class Simulation {
   private final List<Gateway> gateways = new ArrayList<>();
   private final List<Step> steps = new ArrayList<>();
   private final List<Outcome> outcomes = new ArrayList<>();
-  private Limiter.OnStoreFailure onFailure = Limiter.OnStoreFailure.DENY;
+  private OnStoreFailure onFailure = OnStoreFailure.DENY;
   private long longestDelay;
   private double loss;
 
@@ -91,7 +91,7 @@ final class Simulation {
   }
 
   Simulation fallingBackLocally() {
-    onFailure = Limiter.OnStoreFailure.LOCAL;
+    onFailure = OnStoreFailure.LOCAL;
     return this;
   }
 
@@ -116,7 +116,7 @@ final class Simulation {
     if (gateways.get(gateway).alive) {
       limiter(gateway)
           .take(account, cost, new Limiter.Mode(true, onFailure))
-          .onErrorComplete(Refusal.class)
+          .onErrorComplete(StoreUnavailable.class)
           .subscribe(decision -> outcomes.add(new Outcome(sent, now(), cost, decision)));
     }
   }

@@ -107,7 +107,7 @@ class RedisTest {
         TestRedis client = new TestRedis(cluster.settings(), SHORT)) {
       Redis redis = client.redis();
       List<String> heard = new CopyOnWriteArrayList<>();
-      redis.onSignal("ping", heard::add);
+      redis.onSignal("ping", "", heard::add);
       cluster.masterOf(redis.key("a")).kill();
 
       awaitService(client, redis.key("a"));

@@ -35,7 +35,7 @@ public final class TestRedis implements AutoCloseable {
         .run(context -> spring.set(context.getBean(LettuceConnectionFactory.class)));
     connector =
         new RedisConnector(
-            spring::get, new RedisUse("sluice", timeout), new Time(Schedulers.parallel()));
+            spring::get, new RedisUse("sluice", timeout, false), new Time(Schedulers.parallel()));
     redis = connector.shared();
     connector.start();
   }

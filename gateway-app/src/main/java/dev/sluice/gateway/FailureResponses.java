@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.config.Time;
 import dev.sluice.http.Problem;
+import dev.sluice.http.Refusal;
 import dev.sluice.http.Refusals;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -45,13 +46,16 @@ final class FailureResponses implements WebExceptionHandler {
     if (route == null) {
       return problem.writeTo(exchange.getResponse());
     }
-    ServerWebExchangeUtils.reset(exchange);
+
     return byRoute
         .get(route.getId(), id -> new Refusals(id, "upstream", time))
         .send(exchange, problem, () -> NestedExceptionUtils.getMostSpecificCause(failure), "-");
   }
 
   private static @Nullable Problem problemOf(Throwable failure) {
+    if (failure instanceof Refusal refusal) {
+      return refusal.problem();
+    }
     if (failure instanceof ErrorResponse error) {
       return switch (error.getStatusCode().value()) {
         case 404 -> Problem.of(HttpStatus.NOT_FOUND, "No route matches this request.");

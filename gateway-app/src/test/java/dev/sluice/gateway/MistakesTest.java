@@ -54,6 +54,13 @@ class MistakesTest {
           Map.entry(ServiceTest.limit("5/s", "key:"), "argument 'key': has no value"),
           Map.entry(ServiceTest.limit("5/s", "on-store-failure: alow"), "Did you mean 'allow'?"),
           Map.entry("RateLimit=5/min\n      - RateLimit=9/60s", "keeps the same count as '9/min'"),
+          Map.entry("Lock", "the argument 'key' is required"),
+          Map.entry(LockTest.lock("wait: 5"), "argument 'wait': '5' is not a number with a unit"),
+          Map.entry(LockTest.lock("methods: POST, PTU"), "Did you mean 'PUT'?"),
+          Map.entry(LockTest.lock("mode: redlock"), "needs servers in sluice.lock.redlock-nodes"),
+          Map.entry("Lock=path:id\n      - Lock=path:id", "would stand in its own way"),
+          Map.entry("Lock=body:id", "write 'body:/id'"),
+          Map.entry("ConcurrencyLimit=0", "'0' is not a whole number from 1"),
           Map.entry("StripPrefix=one", "filter StripPrefix: argument 'parts'"),
           Map.entry(
               Routes.filter("RequestRateLimiter", "redis-rate-limiter.burstCapcity: 5"),
@@ -100,6 +107,9 @@ class MistakesTest {
             GOOD + "sluice.trusted-proxies: [lb.internal]", "'lb.internal' is not an address"),
         arguments(GOOD + "sluice.redis.timeout: 250", "sluice.redis.timeout: needs a unit"),
         arguments(GOOD + "sluice.redis.prefix: '{a}'", "sluice.redis.prefix: '{a}'"),
+        arguments(
+            GOOD + "sluice.lock.redlock-nodes: redis://a,redis://b,redis://a/1",
+            "an odd number of different servers"),
         arguments(GOOD + "sluice.store: memroy", "memroy"),
         arguments(
             GOOD + "sluice.rate-limit.redis-url: counts:6379", "is not a URL such as redis://"),

@@ -3,7 +3,6 @@ package dev.sluice.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.sluice.testkit.Http;
 import dev.sluice.testkit.RedisServer;
 import dev.sluice.testkit.Routes;
 import dev.sluice.testkit.TestGateway;
@@ -16,7 +15,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
-import tools.jackson.databind.JsonNode;
 
 /** RateLimit while Redis is away or unwilling. */
 @ExtendWith(OutputCaptureExtension.class)
@@ -26,18 +24,6 @@ class OutageTest extends ServiceTest {
           .add("/local/**", perUser("20/day"))
           .add("/allow/**", perUser("1/day", "on-store-failure: allow"))
           .add("/deny/**", "Retry=2", perUser("9/day", "on-store-failure: deny"));
-
-  private static JsonNode health(TestGateway gateway) {
-    Http.Reply reply = gateway.management().get("/actuator/health");
-    assertThat(reply.status()).isEqualTo(200);
-    return json(reply);
-  }
-
-  private static void awaitHealth(TestGateway gateway, String status) {
-    await()
-        .atMost(Duration.ofSeconds(20))
-        .until(() -> health(gateway).get("status").asString().equals(status));
-  }
 
   @Test
   void eachRuleHoldsWhileRedisIsFrozenAndRedisIsUsedAgainAfterwards() {

@@ -1,12 +1,15 @@
 package dev.sluice.gateway;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.sluice.testkit.Crowd;
 import dev.sluice.testkit.Http;
 import dev.sluice.testkit.Routes;
 import dev.sluice.testkit.TestGateway;
 import dev.sluice.testkit.Upstream;
+import java.time.Duration;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -30,15 +33,11 @@ abstract class ServiceTest {
   }
 
   static String limit(String limits, String... more) {
-    return Routes.filter(
-        "RateLimit",
-        Stream.concat(Stream.of("limits: " + limits), Stream.of(more)).toArray(String[]::new));
+    return Routes.filter("RateLimit", with("limits: " + limits, more));
   }
 
   static String perUser(String limits, String... more) {
-    return limit(
-        limits,
-        Stream.concat(Stream.of("key: header:X-User"), Stream.of(more)).toArray(String[]::new));
+    return limit(limits, with("key: header:X-User", more));
   }
 
   /** How many of so many requests in a row get 200. The others must get 429. */
@@ -58,5 +57,52 @@ abstract class ServiceTest {
     assertThat(reply.header("Content-Type")).isEqualTo("application/problem+json");
     assertThat(reply.header("Cache-Control")).isEqualTo("no-store");
     assertThat(json(reply).propertyNames()).contains("type", "title", "status", "detail");
+  }
+
+  static String[] with(String first, String... rest) {
+    return Stream.concat(Stream.of(first), Stream.of(rest)).toArray(String[]::new);
+  }
+
+  /** Sends a POST, and returns once the upstream has it. */
+  Http.Pending hold(TestGateway gateway, String uri, String... headers) {
+    String path = uri.replaceAll("\\?.*", "");
+    int before = upstream.visits(path).size();
+    Http.Pending pending = gateway.http().begin("POST", uri, "{}".getBytes(UTF_8), headers);
+    await().pollInterval(Duration.ofMillis(5)).until(() -> upstream.visits(path).size() > before);
+    return pending;
+  }
+
+  void assertOneAtATime(String path) {
+    assertThat(upstream.mostAtOnce(path)).isEqualTo(1);
+    assertThat(
+            upstream.visits(path).stream()
+                .map(visit -> Long.valueOf(visit.header("X-Fencing-Token")))
+                .toList())
+        .isSorted()
+        .doesNotHaveDuplicates();
+  }
+
+  static JsonNode health(TestGateway gateway) {
+    Http.Reply reply = gateway.management().get("/actuator/health");
+    assertThat(reply.status()).isEqualTo(200);
+    return json(reply);
+  }
+
+  static void awaitHealth(TestGateway gateway, String status) {
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .until(() -> health(gateway).get("status").asString().equals(status));
+  }
+
+  /** The sum of the Prometheus samples whose lines start like this. */
+  static double metric(TestGateway gateway, String start) {
+    return gateway
+        .management()
+        .get("/actuator/prometheus")
+        .text()
+        .lines()
+        .filter(line -> line.startsWith(start))
+        .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
+        .sum();
   }
 }

@@ -1,0 +1,76 @@
+package dev.sluice.lock;
+
+import dev.sluice.filter.Outcomes;
+import dev.sluice.http.Passage;
+import dev.sluice.http.Passages;
+import dev.sluice.http.Problem;
+import dev.sluice.http.Refusal;
+import dev.sluice.http.Refusals;
+import dev.sluice.store.OnStoreFailure;
+import dev.sluice.store.StoreUnavailable;
+import java.util.function.IntSupplier;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** Holds one of a key's slots for each request, until its response has ended. */
+record ConcurrencyFilter(
+    ConcurrencySettings settings,
+    Semaphore semaphore,
+    IntSupplier gateways,
+    Passages passages,
+    Refusals refusals,
+    Outcomes<Outcome> outcomes)
+    implements GatewayFilter {
+
+  enum Outcome {
+    ADMITTED,
+    REFUSED
+  }
+
+  @Override
+  public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
+    return refusals.answering(
+        exchange,
+        settings.semaphore().key().keyOrAddress(exchange),
+        key ->
+            passages.follow(
+                exchange,
+                Passage.Manner.WITH_THE_CLIENT,
+                passage ->
+                    acquire(settings.semaphore().claimFor(key), passage)
+                        .flatMap(
+                            permit -> {
+                              // One slot too many is no reason to break a request off.
+                              permit.watch(lost -> {});
+                              return passage.forward(exchange, chain, ending -> permit.release());
+                            })));
+  }
+
+  private Mono<Permit> acquire(Claim claim, Passage passage) {
+    return semaphore
+        .acquire(claim, passage.hungUp())
+        .onErrorResume(StoreUnavailable.class, failure -> withoutStore(claim, failure))
+        .doOnSuccess(permit -> outcomes.count(permit == null ? Outcome.REFUSED : Outcome.ADMITTED))
+        .switchIfEmpty(Mono.error(() -> tooMany(claim)));
+  }
+
+  private Mono<Permit> withoutStore(Claim claim, StoreUnavailable failure) {
+    return switch (settings.onStoreFailure()) {
+      case LOCAL ->
+          Mono.justOrEmpty(
+              semaphore.acquireHere(
+                  claim, (int) OnStoreFailure.share(claim.permits(), gateways.getAsInt())));
+      case ALLOW -> Mono.justOrEmpty(semaphore.acquireHere(claim, Integer.MAX_VALUE));
+      case DENY -> Mono.error(failure);
+    };
+  }
+
+  private static Refusal tooMany(Claim claim) {
+    String detail =
+        "At most " + claim.permits() + " requests may be in flight. Try again when one has ended.";
+    return new Refusal(Problem.of(HttpStatus.TOO_MANY_REQUESTS, detail).retryAfter(1));
+  }
+}

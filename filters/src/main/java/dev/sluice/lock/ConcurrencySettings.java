@@ -1,0 +1,6 @@
+package dev.sluice.lock;
+
+import dev.sluice.store.OnStoreFailure;
+
+/** The arguments of one ConcurrencyLimit filter. */
+record ConcurrencySettings(SemaphoreSettings semaphore, OnStoreFailure onStoreFailure) {}

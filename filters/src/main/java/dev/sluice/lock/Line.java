@@ -1,0 +1,247 @@
+package dev.sluice.lock;
+
+import dev.sluice.config.Time;
+import dev.sluice.lock.SemaphoreStore.Attempt;
+import dev.sluice.lock.SemaphoreStore.Busy;
+import dev.sluice.lock.SemaphoreStore.Granted;
+import dev.sluice.store.Persistently;
+import dev.sluice.store.StoreUnavailable;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
+
+/**
+ * The requests on this gateway that hold or want one semaphore.
+ *
+ * <p>They are served in order, and no more of them ask the store than could be granted: one, for a
+ * lock, and none while this gateway holds it. After a busy answer the line sleeps until a hint, a
+ * release here, or a slow poll. The next request's call goes out right behind a release, which
+ * saves a round trip; but once a release has shown that another gateway waits, the line stands back
+ * for a moment after each.
+ */
+final class Line {
+  private static final int MOST_WAITERS = 1_000;
+  private static final long POLL = 500 * Time.MILLISECOND;
+  private static final long COURTESY = 5 * Time.MILLISECOND;
+
+  private record Waiter(Claim claim, MonoSink<Permit> sink, long deadline, Disposable.Swap timer) {}
+
+  private final String id;
+  private final Semaphore semaphore;
+  private final Time time;
+
+  /** Guarded by the semaphore's map. */
+  private int requests;
+
+  // The rest is guarded by this line's lock.
+  private final Deque<Waiter> queue = new ArrayDeque<>(2);
+  private final Disposable.Swap alarmClock = Disposables.swap();
+  private int held;
+  private int asking;
+  private boolean asleep;
+  private boolean hinted;
+  private boolean othersWait;
+  private long standBackUntil = Long.MIN_VALUE;
+
+  Line(String id, Semaphore semaphore) {
+    this.id = id;
+    this.semaphore = semaphore;
+    this.time = semaphore.time;
+  }
+
+  Line entered() {
+    requests++;
+    return this;
+  }
+
+  boolean left() {
+    return --requests == 0;
+  }
+
+  void join(Claim claim, MonoSink<Permit> sink, Mono<Void> withdrawn) {
+    Waiter waiter = new Waiter(claim, sink, time.micros() + claim.patience(), Disposables.swap());
+    boolean admitted;
+    synchronized (this) {
+      admitted = queue.size() < MOST_WAITERS && queue.add(waiter);
+      if (admitted && (asleep || asking + held > 0)) {
+        arm(waiter);
+      }
+    }
+    if (admitted) {
+      withdrawn.subscribe(null, null, () -> withdraw(waiter));
+      step(false);
+    } else {
+      turnAway(waiter);
+    }
+  }
+
+  private void arm(Waiter waiter) {
+    long left = waiter.deadline - time.micros();
+    if (left > 0 && waiter.timer.get() == null) {
+      waiter.timer.update(time.after(left + 1, () -> step(false)));
+    }
+  }
+
+  private void withdraw(Waiter waiter) {
+    boolean waiting;
+    synchronized (this) {
+      waiting = queue.remove(waiter);
+    }
+    if (waiting) {
+      turnAway(waiter);
+    }
+  }
+
+  /** Sends those to the store who may ask, and turns away those whose time is up. */
+  private void step(boolean foundBusy) {
+    List<Waiter> askers = new ArrayList<>(1);
+    List<Waiter> late = new ArrayList<>(0);
+    synchronized (this) {
+      long now = time.micros();
+      if (foundBusy) {
+        removeLate(now, late);
+      }
+      while (!asleep && !queue.isEmpty() && mayAsk(queue.element().claim)) {
+        askers.add(queue.remove());
+        asking++;
+        hinted = false;
+      }
+      // Nobody is turned away while an answer that might let them in is on its way.
+      if (asking == 0 && now >= standBackUntil) {
+        removeLate(now, late);
+      }
+      asleep &= !queue.isEmpty() || now < standBackUntil;
+    }
+    askers.forEach(this::ask);
+    late.forEach(this::turnAway);
+  }
+
+  /** A hint is worth a call even against our own count: an operator may have forced a release. */
+  private boolean mayAsk(Claim claim) {
+    return asking + held < claim.permits() || (hinted && asking == 0);
+  }
+
+  private void removeLate(long now, List<Waiter> late) {
+    queue.removeIf(waiter -> waiter.deadline <= now && late.add(waiter));
+  }
+
+  private void ask(Waiter waiter) {
+    String owner = semaphore.newOwner();
+    long askedAt = time.micros();
+    semaphore
+        .store
+        .acquire(waiter.claim, owner)
+        .subscribe(
+            attempt -> answered(waiter, owner, askedAt, attempt),
+            failure -> failed(waiter, owner, failure));
+  }
+
+  private void answered(Waiter waiter, String owner, long askedAt, Attempt attempt) {
+    if (attempt instanceof Busy busy) {
+      synchronized (this) {
+        asking--;
+        queue.addFirst(waiter);
+        arm(waiter);
+        if (!hinted) {
+          sleep(Math.min(POLL, busy.retryIn() + Time.MILLISECOND));
+        }
+      }
+      step(true);
+    } else if (time.micros() - askedAt >= waiter.claim.terms().trusted()) {
+      failed(waiter, owner, new StoreUnavailable("the grant came after its lease had run out"));
+    } else {
+      synchronized (this) {
+        asking--;
+        held++;
+        hinted = false;
+      }
+      waiter.timer.dispose();
+      step(false);
+      waiter.sink.success(
+          new StoredPermit(
+              this, semaphore, waiter.claim, owner, ((Granted) attempt).token(), askedAt));
+    }
+  }
+
+  /** The others would only wait for the same failure, one after another. */
+  private void failed(Waiter asker, String owner, Throwable failure) {
+    if (!(failure instanceof StoreUnavailable known) || known.mayHaveRun()) {
+      Persistently.call(semaphore.store.release(asker.claim, owner), time);
+    }
+    List<Waiter> all = new ArrayList<>(List.of(asker));
+    synchronized (this) {
+      asking--;
+      all.addAll(queue);
+      queue.clear();
+    }
+    for (Waiter waiter : all) {
+      waiter.timer.dispose();
+      semaphore.leave(id);
+      waiter.sink.error(failure);
+    }
+  }
+
+  private void turnAway(Waiter waiter) {
+    waiter.timer.dispose();
+    semaphore.leave(id);
+    waiter.sink.success();
+  }
+
+  private void sleep(long micros) {
+    asleep = true;
+    alarmClock.update(time.after(micros + 1, this::wake));
+  }
+
+  void hint() {
+    synchronized (this) {
+      hinted = true;
+    }
+    wake();
+  }
+
+  private void wake() {
+    synchronized (this) {
+      asleep = time.micros() < standBackUntil;
+    }
+    step(false);
+  }
+
+  /** A holder's release is on its way to the store; or, if not {@code freed}, never will be. */
+  void ending(boolean freed) {
+    synchronized (this) {
+      held--;
+      if (freed && othersWait && !queue.isEmpty()) {
+        standBackUntil = time.micros() + COURTESY;
+        sleep(COURTESY);
+      }
+    }
+    wake();
+  }
+
+  /** The release has been answered, or given up on. */
+  void ended(boolean wanted) {
+    synchronized (this) {
+      othersWait = wanted;
+      hinted |= held == 0;
+    }
+    wake();
+    semaphore.leave(id);
+  }
+
+  Optional<Permit> takeWithoutStore(int share) {
+    synchronized (this) {
+      if (held < share) {
+        held++;
+        return Optional.of(new LocalPermit(this));
+      }
+    }
+    semaphore.leave(id);
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,28 @@
+package dev.sluice.lock;
+
+import dev.sluice.lease.Watchdog;
+import java.util.function.Consumer;
+import reactor.core.publisher.Mono;
+
+/** A concurrency slot that only this gateway knows of, taken while the store gives no answer. */
+record LocalPermit(Line line) implements Permit {
+  @Override
+  public long token() {
+    throw new UnsupportedOperationException("Only the store gives fencing tokens");
+  }
+
+  @Override
+  public void watch(Consumer<Watchdog.Alarm> alarm) {}
+
+  @Override
+  public Mono<Void> release() {
+    abandon();
+    return Mono.empty();
+  }
+
+  @Override
+  public void abandon() {
+    line.ending(false);
+    line.ended(false);
+  }
+}

@@ -1,0 +1,104 @@
+package dev.sluice.lock;
+
+import dev.sluice.filter.FilterKit;
+import dev.sluice.filter.Outcomes;
+import dev.sluice.http.Ending;
+import dev.sluice.http.Passage;
+import dev.sluice.http.Problem;
+import dev.sluice.http.Refusal;
+import dev.sluice.http.Refusals;
+import dev.sluice.key.Key;
+import dev.sluice.lease.Watchdog;
+import io.micrometer.core.instrument.Timer;
+import java.util.concurrent.TimeUnit;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** Lets one request of a key at a time be at the upstream. */
+final class LockFilter implements GatewayFilter {
+  private static final String FENCING_TOKEN = "X-Fencing-Token";
+  private static final Problem BUSY =
+      Problem.of(HttpStatus.LOCKED, "Another request is working on this resource. Try again.")
+          .retryAfter(1);
+
+  enum Outcome {
+    GRANTED,
+    BUSY,
+    UNAVAILABLE
+  }
+
+  private final SemaphoreSettings settings;
+  private final Semaphore semaphore;
+  private final FilterKit kit;
+  private final Refusals refusals;
+  private final Outcomes<Outcome> outcomes;
+  private final Outcomes<Watchdog.Alarm> alarms;
+  private final Timer waits;
+
+  LockFilter(
+      SemaphoreSettings settings,
+      Semaphore semaphore,
+      FilterKit kit,
+      Refusals refusals,
+      String routeId) {
+    this.settings = settings;
+    this.semaphore = semaphore;
+    this.kit = kit;
+    this.refusals = refusals;
+    this.outcomes = kit.outcomes("lock.requests", routeId, Outcome.class);
+    this.alarms = kit.outcomes("lock.aborts", routeId, Watchdog.Alarm.class);
+    this.waits = kit.registry().timer("sluice.lock.wait", "route", routeId);
+  }
+
+  @Override
+  public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
+    return refusals.answering(
+        exchange,
+        settings.key().required(exchange),
+        key ->
+            kit.passages()
+                .follow(
+                    exchange,
+                    Passage.Manner.TO_THE_END,
+                    passage ->
+                        acquire(key, passage)
+                            .flatMap(permit -> hold(permit, passage, exchange, chain))));
+  }
+
+  private Mono<Permit> acquire(Key key, Passage passage) {
+    long began = kit.time().micros();
+    return semaphore
+        .acquire(settings.claimFor(key), passage.hungUp())
+        .doOnSuccess(
+            permit -> {
+              outcomes.count(permit == null ? Outcome.BUSY : Outcome.GRANTED);
+              waits.record(kit.time().micros() - began, TimeUnit.MICROSECONDS);
+            })
+        .doOnError(failure -> outcomes.count(Outcome.UNAVAILABLE))
+        .switchIfEmpty(Mono.error(() -> new Refusal(BUSY)));
+  }
+
+  private Mono<Void> hold(
+      Permit permit, Passage passage, ServerWebExchange exchange, GatewayFilterChain chain) {
+    permit.watch(
+        alarm -> {
+          alarms.count(alarm);
+          passage.interrupt(alarm.problem());
+        });
+    ServerWebExchange fenced =
+        exchange
+            .mutate()
+            .request(request -> request.header(FENCING_TOKEN, Long.toString(permit.token())))
+            .build();
+    return passage.forward(
+        fenced,
+        chain,
+        ending ->
+            ending instanceof Ending.Unknown
+                ? Mono.fromRunnable(permit::abandon)
+                : permit.release());
+  }
+}

@@ -1,0 +1,136 @@
+package dev.sluice.lock;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.config.Time;
+import dev.sluice.store.Persistently;
+import dev.sluice.store.StoreUnavailable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Signal;
+
+/**
+ * A lock that a majority of independent servers have granted.
+ *
+ * <p>All are asked at once, and a verdict is reached as soon as the answers allow, so a frozen
+ * minority costs no time. The token is the greatest that the majority gave, and is written back to
+ * a majority before it is used. Any later majority shares a server with that one, so its token is
+ * greater whatever the servers' clocks say. {@link Line} and {@link Watchdog} take the time that
+ * all this took, and an allowance for drift, off the lease.
+ */
+final class RedlockStore implements SemaphoreStore {
+  /** After a split vote, each contender waits a random time up to this. */
+  private static final long SPLIT_PAUSE = 20 * Time.MILLISECOND;
+
+  private final List<RedisSemaphoreStore> servers;
+  private final int majority;
+  private final Time time;
+
+  /** The answers so far. */
+  private record Votes<T>(List<T> yes, List<T> no, List<Throwable> failures) {}
+
+  RedlockStore(List<RedisSemaphoreStore> servers, Time time) {
+    this.servers = servers;
+    this.majority = servers.size() / 2 + 1;
+    this.time = time;
+  }
+
+  @Override
+  public Mono<Attempt> acquire(Claim claim, String owner) {
+    return poll(server -> server.acquire(claim, owner), Granted.class::isInstance)
+        .flatMap(
+            votes ->
+                won(votes)
+                    ? confirm(claim, owner, votes.yes)
+                    : Mono.just(busy(claim, owner, votes.no)));
+  }
+
+  private Mono<Attempt> confirm(Claim claim, String owner, List<Attempt> grants) {
+    long token = grants.stream().mapToLong(grant -> ((Granted) grant).token()).max().orElseThrow();
+    return poll(server -> server.confirm(claim, owner, token), Boolean::booleanValue)
+        .filter(this::won)
+        .<Attempt>map(votes -> new Granted(token))
+        .switchIfEmpty(
+            Mono.error(() -> new StoreUnavailable("the Redlock servers answered too slowly")));
+  }
+
+  private Attempt busy(Claim claim, String owner, List<Attempt> refusals) {
+    servers.forEach(server -> Persistently.call(server.withdraw(claim, owner), time));
+    if (refusals.size() < majority) {
+      return new Busy(ThreadLocalRandom.current().nextLong(SPLIT_PAUSE));
+    }
+    return new Busy(
+        refusals.stream().mapToLong(refusal -> ((Busy) refusal).retryIn()).min().orElseThrow());
+  }
+
+  @Override
+  public Mono<Boolean> renew(Claim claim, String owner) {
+    return poll(server -> server.renew(claim, owner), Boolean::booleanValue)
+        .filter(votes -> won(votes) || votes.no.size() >= majority)
+        .map(this::won)
+        .switchIfEmpty(
+            Mono.error(() -> new StoreUnavailable("no majority of the Redlock servers agrees")));
+  }
+
+  @Override
+  public Mono<Boolean> release(Claim claim, String owner) {
+    return poll(server -> server.release(claim, owner), wanted -> true)
+        .map(votes -> votes.yes.contains(true));
+  }
+
+  @Override
+  public void listen(Consumer<String> listener) {
+    servers.forEach(server -> server.listen(listener));
+  }
+
+  private boolean won(Votes<?> votes) {
+    return votes.yes.size() >= majority;
+  }
+
+  /**
+   * Asks every server, until a majority has said yes or no longer can. It fails if it is silent.
+   */
+  private <T> Mono<Votes<T>> poll(
+      Function<RedisSemaphoreStore, Mono<T>> question, Predicate<T> isYes) {
+    return Mono.defer(
+        () -> {
+          Votes<T> votes = new Votes<>(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+          return Flux.fromIterable(servers)
+              .flatMap(server -> question.apply(server).materialize())
+              .replay()
+              .autoConnect() // so that those who answer late are still asked
+              .any(answer -> isDecisive(votes, answer, isYes))
+              .flatMap(
+                  decided ->
+                      votes.failures.size() >= majority
+                          ? Mono.error(silence(votes))
+                          : Mono.just(votes));
+        });
+  }
+
+  private <T> boolean isDecisive(Votes<T> votes, Signal<T> answer, Predicate<T> isYes) {
+    T value = answer.get();
+    if (value == null) {
+      votes.failures.add(requireNonNull(answer.getThrowable()));
+    } else {
+      (isYes.test(value) ? votes.yes : votes.no).add(value);
+    }
+    return won(votes) || votes.no.size() + votes.failures.size() >= majority;
+  }
+
+  /**
+   * Some servers may have said yes, so the caller must release whatever the others' failures were.
+   */
+  private static StoreUnavailable silence(Votes<?> votes) {
+    Throwable first = votes.failures.get(0);
+    return first instanceof StoreUnavailable cause
+        ? cause.partOfACallThatMayHaveRun()
+        : new StoreUnavailable(first.toString());
+  }
+}

@@ -1,0 +1,38 @@
+package dev.sluice.lock;
+
+import dev.sluice.config.Arguments;
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.RouteOutline;
+import dev.sluice.config.Time;
+import dev.sluice.config.Values;
+import dev.sluice.key.Key;
+import dev.sluice.key.KeySource;
+import dev.sluice.lease.Watchdog;
+import java.time.Duration;
+import java.util.stream.Stream;
+
+/** What Lock and ConcurrencyLimit have in common. {@code patience} is in microseconds. */
+record SemaphoreSettings(
+    String name, KeySource key, int permits, Watchdog.Terms terms, long patience) {
+
+  static long readPatience(Arguments arguments, String otherwise) {
+    return Time.micros(
+        arguments.get("wait", otherwise, text -> Values.duration(text, Duration.ZERO)));
+  }
+
+  Claim claimFor(Key found) {
+    return new Claim(found.idIn(name), permits, terms, patience);
+  }
+
+  /**
+   * Throws {@link ConfigurationMistake} if a request could wait for a permit that it holds itself.
+   */
+  void check(RouteOutline route, Stream<SemaphoreSettings> earlier) {
+    key.checkAgainst(route);
+    if (earlier.anyMatch(
+        other -> other.name.equals(name) && other.key.toString().equals(key.toString()))) {
+      throw new ConfigurationMistake(
+          "an earlier one has the same 'name' and 'key', so a request would stand in its own way.");
+    }
+  }
+}

@@ -1,0 +1,22 @@
+#!lua
+-- Takes a permit. Returns the fencing token (1 if there is no shard); or, if all permits are
+-- taken, minus the milliseconds until the first lease ends.
+-- KEYS  the semaphore; for a lock, its shard
+-- ARGV  the owner; the lease in milliseconds; the number of permits; how long the caller will wait
+local permits = require('lock/permits')
+local micros = require('redis/clock')
+local now = math.floor(micros / 1000)
+
+if redis.call('EXISTS', KEYS[1]) == 1 then
+  redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, now)
+  if redis.call('ZCOUNT', KEYS[1], 0, '+inf') >= tonumber(ARGV[3]) then
+    if ARGV[4] ~= '0' then
+      redis.call('ZADD', KEYS[1], -1, permits.WANTED)
+    end
+    local first = redis.call('ZRANGE', KEYS[1], 0, '+inf', 'BYSCORE', 'LIMIT', 0, 1, 'WITHSCORES')
+    return now - first[2]
+  end
+end
+
+permits.grant(KEYS[1], ARGV[1], now, tonumber(ARGV[2]))
+return KEYS[2] and permits.raise(KEYS[2], micros, 1) or 1
