@@ -15,7 +15,10 @@ public final class Demo implements AutoCloseable {
   private static final int THREADS = 64;
   private static final int BACKLOG = 1024;
 
-  private final Map<String, Endpoint> endpoints = Map.of("/demo/hello", new Hello());
+  /** By path. A star stands for any last segment. */
+  private final Map<String, Endpoint> endpoints =
+      Map.of("/demo/hello", new Hello(), "/demo/sale/*", new Shop());
+
   private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
   private final HttpServer server;
 
@@ -29,7 +32,7 @@ public final class Demo implements AutoCloseable {
     System.out.println("The demo upstream listens on port " + port);
   }
 
-  static Demo start(int port) throws IOException {
+  public static Demo start(int port) throws IOException {
     // The server writes head and body apart, so Nagle's algorithm would hold the body back.
     System.setProperty("sun.net.httpserver.nodelay", "true");
     var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
@@ -49,7 +52,9 @@ public final class Demo implements AutoCloseable {
   private void serve(HttpExchange exchange) throws IOException {
     try (exchange) {
       // The gateway matches a path with a trailing slash too, and passes it on as it came.
-      Endpoint endpoint = endpoints.get(exchange.getRequestURI().getPath().replaceFirst("/$", ""));
+      String path = exchange.getRequestURI().getPath().replaceFirst("/$", "");
+      Endpoint endpoint =
+          endpoints.getOrDefault(path, endpoints.get(path.replaceFirst("[^/]+$", "*")));
       Reply reply = endpoint == null ? Reply.NOT_FOUND : endpoint.answer(exchange);
       reply.sendTo(exchange);
     }

@@ -7,9 +7,13 @@ import java.io.IOException;
 
 /** A status with a JSON body. */
 record Reply(int status, String json) {
-  static final Reply NOT_FOUND = new Reply(404, "{\"error\":\"The demo has no such path.\"}");
+  static final Reply NOT_FOUND = error(404, "The demo has no such path.");
 
   private static final int NO_BODY = -1;
+
+  static Reply error(int status, String message) {
+    return new Reply(status, "{\"error\":\"" + message + "\"}");
+  }
 
   void sendTo(HttpExchange exchange) throws IOException {
     exchange.getResponseHeaders().set("Content-Type", "application/json");
