@@ -19,8 +19,8 @@
   <modules>
     <module>testkit</module>
     <module>filters</module>
-    <module>gateway-app</module>
     <module>demo</module>
+    <module>gateway-app</module>
     <module>bench</module>
   </modules>
 

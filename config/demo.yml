@@ -6,3 +6,15 @@ spring.cloud.gateway.server.webflux.routes:
       - Path=/demo/hello
     filters:
       - RateLimit=5/min
+
+  # flash-sale.yml explains this one.
+  - id: sale
+    uri: http://127.0.0.1:8070
+    predicates:
+      - Path=/demo/sale/{item}
+    filters:
+      - name: Lock
+        args:
+          key: path:item
+          methods: POST
+          wait: 30s
