@@ -11,16 +11,24 @@
   <artifactId>sluice-bench</artifactId>
   <description>Measures the service's jar beside its rivals. Run it with scripts/bench.</description>
 
+  <properties>
+    <redisson.version>4.8.0</redisson.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.sluice</groupId>
       <artifactId>sluice-testkit</artifactId>
     </dependency>
-    <!-- For RivalsAutoConfiguration, which runs inside the gateway under test. -->
     <dependency>
-      <groupId>org.springframework.cloud</groupId>
-      <artifactId>spring-cloud-starter-gateway-server-webflux</artifactId>
-      <scope>provided</scope>
+      <groupId>dev.sluice</groupId>
+      <artifactId>sluice-filters</artifactId>
+    </dependency>
+    <!-- The gateway under test is given this module's own classes, and none of its dependencies. -->
+    <dependency>
+      <groupId>org.redisson</groupId>
+      <artifactId>redisson</artifactId>
+      <version>${redisson.version}</version>
     </dependency>
   </dependencies>
 

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** The entry point of {@code scripts/bench}: Markdown on standard output, progress on error. */
 final class Bench {
-  private static final List<Suite> SUITES = List.of(new LimitsSuite());
+  private static final List<Suite> SUITES = List.of(new LimitsSuite(), new LocksSuite());
 
   private Bench() {}
 
@@ -32,14 +32,26 @@ final class Bench {
 
   private static void run(Options options) throws IOException, InterruptedException {
     var report = new Report(System.out);
+    for (LibrarySuite suite : options.suites(LibrarySuite.class)) {
+      try (var workspace = Workspace.create()) {
+        suite.run(workspace, options.library(), report);
+      }
+    }
+    if (!options.suites(GatewaySuite.class).isEmpty()) {
+      runOnGateway(options, report);
+    }
+    report.finish();
+  }
+
+  private static void runOnGateway(Options options, Report report)
+      throws IOException, InterruptedException {
     try (var workspace = Workspace.create()) {
       Rig rig = Rig.start(workspace, options);
-      report.table("Set-up", Environment.describe(workspace, rig));
+      report.table("Gateway: set-up", Environment.describe(workspace, rig));
       rig.warmUp();
-      for (Suite suite : options.suites()) {
+      for (GatewaySuite suite : options.suites(GatewaySuite.class)) {
         suite.run(rig, report);
       }
     }
-    report.finish();
   }
 }

@@ -17,25 +17,41 @@ final class Environment {
 
   private Environment() {}
 
+  /** For the gateway suites. */
   static Table describe(Workspace workspace, Rig rig) throws IOException, InterruptedException {
-    var system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
     String libraries = entries(rig.gateway().jar());
-    Redis redis = rig.redis();
-    Options options = rig.options();
-
-    var table = new Table("part", "used");
-    table.row("CPU", system.getAvailableProcessors() + " cores of " + cpuModel(workspace));
-    table.row("memory", Figures.number(system.getTotalMemorySize() / Math.pow(2, 30)) + " GiB");
-    table.row("system", system.getName() + " " + system.getVersion() + " " + system.getArch());
+    Table table = common(workspace, rig.redis(), rig.options().gateway());
     table.row("Java", Runtime.version() + ", " + Gateway.HEAP_MB + " MB heap");
     table.row("Sluice", find("sluice-filters-(.+)\\.jar", libraries));
     table.row(
         "Spring Cloud Gateway", find("/spring-cloud-gateway-server-webflux-(.+)\\.jar", libraries));
-    table.row("Redis", redis.version());
     table.row("nginx", find("nginx/(\\S+)", workspace.run("nginx", "-v").output()));
     table.row("wrk", find("wrk (\\S+)", workspace.run("wrk", "-v").output()));
-    table.row("warm-up", options.warmUp().toSeconds() + " s");
-    table.row("rounds", options.rounds() + " of " + options.span().toSeconds() + " s a case");
+    return table;
+  }
+
+  /** For a library suite, with the versions of these artifacts on this JVM's class path. */
+  static Table describe(Workspace workspace, Redis redis, Pace pace, String... artifacts)
+      throws IOException, InterruptedException {
+    Table table = common(workspace, redis, pace);
+    table.row("Java", Runtime.version().toString());
+    for (String artifact : artifacts) {
+      table.row(
+          artifact, find(artifact + "-(\\d[^/]*)\\.jar", System.getProperty("java.class.path")));
+    }
+    return table;
+  }
+
+  private static Table common(Workspace workspace, Redis redis, Pace pace)
+      throws IOException, InterruptedException {
+    var system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+    var table = new Table("part", "used");
+    table.row("warm-up", pace.warmUp().toSeconds() + " s");
+    table.row("rounds", pace.rounds() + " of " + pace.span().toSeconds() + " s a case");
+    table.row("CPU", system.getAvailableProcessors() + " cores of " + cpuModel(workspace));
+    table.row("memory", Figures.number(system.getTotalMemorySize() / Math.pow(2, 30)) + " GiB");
+    table.row("system", system.getName() + " " + system.getVersion() + " " + system.getArch());
+    table.row("Redis", redis.version());
     return table;
   }
 

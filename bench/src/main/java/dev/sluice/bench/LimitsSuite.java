@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** RateLimit beside Gateway's RequestRateLimiter, "stock": speed, accuracy and Redis memory. */
-final class LimitsSuite implements Suite {
+final class LimitsSuite implements GatewaySuite {
   private static final Duration SECOND = Duration.ofSeconds(1);
 
   /** Both the burst and the rate a second of the overloaded routes. */
@@ -75,8 +75,8 @@ final class LimitsSuite implements Suite {
   }
 
   private void speed(Rig rig, Report report) throws IOException, InterruptedException {
-    Results results = rig.alternate(timed);
-    report.table("Limits: speed", results.table());
+    Results<Case, Sample> results = rig.alternate(timed);
+    report.table("Limits: speed", Sample.table(results));
     report.atLeast(
         0.95,
         "hot key: req/s against no filter",
@@ -111,7 +111,8 @@ final class LimitsSuite implements Suite {
       throws IOException, InterruptedException {
     System.err.println("Overloading " + route.id());
     var fresh = new Case(overload.scenario(), route, ONE_USER.from("fresh-"), SOME_REFUSED);
-    Duration span = rig.options().span().multipliedBy(rig.options().rounds());
+    Pace pace = rig.options().gateway();
+    Duration span = pace.span().multipliedBy(pace.rounds());
     Tally tally = rig.measure(fresh, span).tally();
     double allowed = OVERLOAD_LIMIT + OVERLOAD_LIMIT * tally.seconds();
     double share = tally.count(200) / allowed;

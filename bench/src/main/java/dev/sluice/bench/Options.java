@@ -6,54 +6,60 @@ import java.time.Duration;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 
-/** The command line. */
-record Options(List<Suite> suites, int rounds, Duration span, Duration warmUp, int idleKeys) {
-  private static final int ROUNDS = 3;
-  private static final int SECONDS = 3;
-  private static final int WARM_UP_SECONDS = 90;
+/** The command line. Each kind of suite has a pace of its own, and an option sets both. */
+record Options(List<Suite> suites, Pace gateway, Pace library, int idleKeys) {
+  private static final Pace GATEWAY = new Pace(3, Duration.ofSeconds(3), Duration.ofSeconds(90));
+  private static final Pace LIBRARY = new Pace(5, Duration.ofSeconds(1), Duration.ofSeconds(25));
   private static final int IDLE_KEYS = 100_000;
 
   static String usage(List<Suite> known) {
     return """
     usage: scripts/bench [SUITE...] [OPTION...]
       SUITE          %s (default: all)
-      --rounds N     times that each case is measured (default: %d)
-      --seconds N    length of one measurement (default: %d)
-      --warm-up N    seconds of load before the first (default: %d)
+      --rounds N     times that each case is measured (default: %d; library suites: %d)
+      --seconds N    length of one measurement (default: %d; library suites: %d)
+      --warm-up N    seconds of load before the first (default: %d; library suites: %d)
       --idle-keys N  keys that Redis memory is measured over (default: %d)
     """
         .formatted(
             known.stream().map(Suite::name).collect(joining(", ")),
-            ROUNDS,
-            SECONDS,
-            WARM_UP_SECONDS,
+            GATEWAY.rounds(),
+            LIBRARY.rounds(),
+            GATEWAY.span().toSeconds(),
+            LIBRARY.span().toSeconds(),
+            GATEWAY.warmUp().toSeconds(),
+            LIBRARY.warmUp().toSeconds(),
             IDLE_KEYS);
   }
 
   /** Reads the arguments, or throws an {@link IllegalArgumentException} that names the bad one. */
   static Options parse(List<String> args, List<Suite> known) {
     var named = new LinkedHashSet<Suite>();
-    int rounds = ROUNDS;
-    int seconds = SECONDS;
-    int warmUp = WARM_UP_SECONDS;
+    Optional<Integer> rounds = Optional.empty();
+    Optional<Duration> span = Optional.empty();
+    Optional<Duration> warmUp = Optional.empty();
     int idleKeys = IDLE_KEYS;
     for (Iterator<String> rest = args.iterator(); rest.hasNext(); ) {
       String arg = rest.next();
       switch (arg) {
-        case "--rounds" -> rounds = number(arg, rest, 1);
-        case "--seconds" -> seconds = number(arg, rest, 1);
-        case "--warm-up" -> warmUp = number(arg, rest, 0);
+        case "--rounds" -> rounds = Optional.of(number(arg, rest, 1));
+        case "--seconds" -> span = Optional.of(Duration.ofSeconds(number(arg, rest, 1)));
+        case "--warm-up" -> warmUp = Optional.of(Duration.ofSeconds(number(arg, rest, 0)));
         case "--idle-keys" -> idleKeys = number(arg, rest, 1);
         default -> named.add(suite(arg, known));
       }
     }
     return new Options(
         named.isEmpty() ? known : List.copyOf(named),
-        rounds,
-        Duration.ofSeconds(seconds),
-        Duration.ofSeconds(warmUp),
+        GATEWAY.with(rounds, span, warmUp),
+        LIBRARY.with(rounds, span, warmUp),
         idleKeys);
+  }
+
+  <S extends Suite> List<S> suites(Class<S> kind) {
+    return suites.stream().filter(kind::isInstance).map(kind::cast).toList();
   }
 
   private static int number(String option, Iterator<String> rest, int least) {

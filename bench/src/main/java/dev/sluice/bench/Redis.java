@@ -7,6 +7,12 @@ import java.util.regex.Pattern;
 
 /** What a Redis server says of itself. */
 record Redis(RedisServer server) {
+  static Redis start(Workspace workspace) {
+    var server = RedisServer.startLocal();
+    workspace.onClose(server::close);
+    return new Redis(server);
+  }
+
   String version() {
     return info("server", "redis_version");
   }

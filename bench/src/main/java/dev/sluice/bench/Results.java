@@ -1,8 +1,5 @@
 package dev.sluice.bench;
 
-import static dev.sluice.bench.Figures.number;
-import static dev.sluice.bench.Figures.percent;
-
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -10,57 +7,36 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.ToDoubleFunction;
 
-/** The samples of several cases, summed up over their rounds. */
-final class Results {
-  private final Map<Case, List<Sample>> samples = new LinkedHashMap<>();
+/** The samples {@code S} of several cases {@code C}, summed up over their rounds. */
+final class Results<C, S> {
+  private final Map<C, List<S>> samples = new LinkedHashMap<>();
 
-  void add(Case measured, Sample sample) {
+  void add(C measured, S sample) {
     samples.computeIfAbsent(measured, unused -> new ArrayList<>()).add(sample);
   }
 
-  double median(Case measured, ToDoubleFunction<Sample> figure) {
+  List<C> cases() {
+    return List.copyOf(samples.keySet());
+  }
+
+  double median(C measured, ToDoubleFunction<S> figure) {
     double[] values = sorted(measured, figure);
     return (values[(values.length - 1) / 2] + values[values.length / 2]) / 2;
   }
 
   /** The first case's median as a multiple of the second's. */
-  double ratio(Case first, Case second, ToDoubleFunction<Sample> figure) {
+  double ratio(C first, C second, ToDoubleFunction<S> figure) {
     return median(first, figure) / median(second, figure);
   }
 
   /** The gap between the fastest round and the slowest, as a share of the median. */
-  double spread(Case measured) {
-    double[] rates = sorted(measured, Sample::requestsPerSecond);
-    return (rates[rates.length - 1] - rates[0]) / median(measured, Sample::requestsPerSecond);
+  double spread(C measured, ToDoubleFunction<S> rate) {
+    double[] rates = sorted(measured, rate);
+    return (rates[rates.length - 1] - rates[0]) / median(measured, rate);
   }
 
-  Table table() {
-    var table =
-        new Table(
-            "case",
-            "req/s",
-            "spread",
-            "p99 ms",
-            "gateway CPU us/req",
-            "Redis CPU us/req",
-            "scripts/req",
-            "scripts/s");
-    for (Case row : samples.keySet()) {
-      table.row(
-          row.name(),
-          number(median(row, Sample::requestsPerSecond)),
-          percent(spread(row)),
-          number(median(row, Sample::p99Millis)),
-          number(median(row, Sample::gatewayMicrosPerRequest)),
-          number(median(row, Sample::redisMicrosPerRequest)),
-          number(median(row, Sample::callsPerRequest)),
-          number(median(row, Sample::callsPerSecond)));
-    }
-    return table;
-  }
-
-  private double[] sorted(Case measured, ToDoubleFunction<Sample> figure) {
-    List<Sample> rounds = Objects.requireNonNull(samples.get(measured), measured.name());
+  private double[] sorted(C measured, ToDoubleFunction<S> figure) {
+    List<S> rounds = Objects.requireNonNull(samples.get(measured), measured::toString);
     return rounds.stream().mapToDouble(figure).sorted().toArray();
   }
 }

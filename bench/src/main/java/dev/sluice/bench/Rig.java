@@ -1,13 +1,12 @@
 package dev.sluice.bench;
 
-import dev.sluice.testkit.RedisServer;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** wrk, one gateway, one Redis and the upstream, which all suites of a run share. */
+/** wrk, one gateway, one Redis and the upstream, which all gateway suites of a run share. */
 record Rig(Options options, Wrk wrk, Gateway gateway, Redis redis) {
   private static final Duration WARM_UP_TURN = Duration.ofSeconds(1);
 
@@ -16,22 +15,26 @@ record Rig(Options options, Wrk wrk, Gateway gateway, Redis redis) {
 
   static Rig start(Workspace workspace, Options options) throws IOException, InterruptedException {
     System.err.println("Starting Redis, nginx and the gateway");
-    var redis = RedisServer.startLocal();
-    workspace.onClose(redis::close);
-    List<Route> routes = options.suites().stream().flatMap(Rig::routes).distinct().toList();
-    var gateway = Gateway.start(workspace, routes, Nginx.start(workspace), redis.settings());
-    return new Rig(options, new Wrk(workspace), gateway, new Redis(redis));
+    Redis redis = Redis.start(workspace);
+    List<Route> routes =
+        options.suites(GatewaySuite.class).stream().flatMap(Rig::routes).distinct().toList();
+    var gateway =
+        Gateway.start(workspace, routes, Nginx.start(workspace), redis.server().settings());
+    return new Rig(options, new Wrk(workspace), gateway, redis);
   }
 
-  private static Stream<Route> routes(Suite suite) {
+  private static Stream<Route> routes(GatewaySuite suite) {
     return Stream.concat(suite.cases().stream().map(Case::route), suite.coldRoutes().stream());
   }
 
   /** Takes the cases in short turns, so that the JIT compiles for all of them alike. */
   void warmUp() throws IOException, InterruptedException {
-    List<Case> cases = options.suites().stream().flatMap(suite -> suite.cases().stream()).toList();
-    System.err.println("Warming up for " + options.warmUp().toSeconds() + " s");
-    Instant end = Instant.now().plus(options.warmUp());
+    List<Case> cases =
+        options.suites(GatewaySuite.class).stream()
+            .flatMap(suite -> suite.cases().stream())
+            .toList();
+    System.err.println("Warming up for " + options.gateway().warmUp().toSeconds() + " s");
+    Instant end = Instant.now().plus(options.gateway().warmUp());
     Instant quiet = Instant.now();
     for (int turn = 0; Instant.now().isBefore(end); turn++) {
       Case next = cases.get(turn % cases.size());
@@ -45,20 +48,8 @@ record Rig(Options options, Wrk wrk, Gateway gateway, Redis redis) {
     Thread.sleep(Math.max(0, Duration.between(Instant.now(), quiet).toMillis()));
   }
 
-  /**
-   * Measures each case once a round. Every other round runs backwards, so that a machine that
-   * speeds up or slows down favours no case.
-   */
-  Results alternate(List<Case> cases) throws IOException, InterruptedException {
-    var results = new Results();
-    for (int round = 1; round <= options.rounds(); round++) {
-      System.err.println("Round " + round + " of " + options.rounds());
-      for (int i = 0; i < cases.size(); i++) {
-        Case next = cases.get(round % 2 == 1 ? i : cases.size() - 1 - i);
-        results.add(next, measure(next, options.span()));
-      }
-    }
-    return results;
+  Results<Case, Sample> alternate(List<Case> cases) throws IOException, InterruptedException {
+    return options.gateway().alternate(cases, this::measure);
   }
 
   /** Runs one case. What the servers do in its aftermath is charged to it, not to the next. */

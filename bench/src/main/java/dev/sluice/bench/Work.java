@@ -2,11 +2,11 @@ package dev.sluice.bench;
 
 import java.time.Duration;
 
-/** What the servers have spent. */
-record Work(Duration gatewayCpu, Duration redisCpu, long scriptCalls) {
+/** What the JVM under test and Redis have spent. */
+record Work(Duration jvmCpu, Duration redisCpu, long scriptCalls) {
   Work since(Work earlier) {
     return new Work(
-        gatewayCpu.minus(earlier.gatewayCpu),
+        jvmCpu.minus(earlier.jvmCpu),
         redisCpu.minus(earlier.redisCpu),
         scriptCalls - earlier.scriptCalls);
   }

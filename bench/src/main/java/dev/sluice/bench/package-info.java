@@ -1,6 +1,7 @@
 /**
  * The benchmark. A {@link dev.sluice.bench.Suite} lists its cases as data, runs them on the {@link
- * dev.sluice.bench.Rig}, and writes tables and targets to the {@link dev.sluice.bench.Report}.
+ * dev.sluice.bench.Rig} or in this JVM, and writes tables and targets to the {@link
+ * dev.sluice.bench.Report}.
  */
 @NullMarked
 package dev.sluice.bench;

@@ -10,7 +10,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class OptionsTest {
-  private final List<Suite> suites = List.of(new LimitsSuite());
+  private final List<Suite> suites = List.of(new LimitsSuite(), new LocksSuite());
 
   @Test
   void runsEverySuiteUnlessSomeAreNamed() {
@@ -19,8 +19,17 @@ class OptionsTest {
 
   @Test
   void takesSuitesAndOptionsInAnyOrder() {
+    var pace = new Pace(5, Duration.ofSeconds(2), Duration.ZERO);
     assertThat(parse("--rounds 5 limits --seconds 2 --warm-up 0 limits --idle-keys 10"))
-        .isEqualTo(new Options(suites, 5, Duration.ofSeconds(2), Duration.ZERO, 10));
+        .isEqualTo(new Options(suites.subList(0, 1), pace, pace, 10));
+  }
+
+  @Test
+  void needsNoGatewayForALibrarySuite() {
+    Options options = parse("locks");
+
+    assertThat(options.suites(LibrarySuite.class)).hasSize(1);
+    assertThat(options.suites(GatewaySuite.class)).isEmpty();
   }
 
   @ParameterizedTest

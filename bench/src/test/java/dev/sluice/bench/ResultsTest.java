@@ -10,7 +10,7 @@ class ResultsTest {
   private final Case plain =
       new Case("hot key", Route.NO_FILTER, Traffic.ONE_USER, Answers.ALL_ADMITTED);
   private final Case limited = plain.on(Route.sluice("open", "1/s"));
-  private final Results results = new Results();
+  private final Results<Case, Sample> results = new Results<>();
 
   @Test
   void takesTheMiddleRoundOrTheMeanOfTheMiddleTwo() {
@@ -26,7 +26,7 @@ class ResultsTest {
   void tabulatesCostsForEachRequest() {
     addRounds(plain, 9_500, 10_000, 10_800);
 
-    assertThat(results.table().markdown().replaceAll(" +", " "))
+    assertThat(Sample.table(results).markdown().replaceAll(" +", " "))
         .endsWith("| hot key, no filter | 10,000 | 13% | 16 | 150 | 2.5 | 0.0014 | 14 |\n");
   }
 

@@ -1,0 +1,35 @@
+package dev.sluice.bench;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** How often and for how long each case is measured, and after how long a warm-up. */
+record Pace(int rounds, Duration span, Duration warmUp) {
+  /** Runs a case for a span and gives its sample. */
+  interface Meter<C, S> {
+    S measure(C measured, Duration span) throws IOException, InterruptedException;
+  }
+
+  Pace with(Optional<Integer> rounds, Optional<Duration> span, Optional<Duration> warmUp) {
+    return new Pace(rounds.orElse(this.rounds), span.orElse(this.span), warmUp.orElse(this.warmUp));
+  }
+
+  /**
+   * Measures each case once a round. Every other round runs backwards, so that a machine that
+   * speeds up or slows down favours no case.
+   */
+  <C, S> Results<C, S> alternate(List<C> cases, Meter<C, S> meter)
+      throws IOException, InterruptedException {
+    var results = new Results<C, S>();
+    for (int round = 1; round <= rounds; round++) {
+      System.err.println("Round " + round + " of " + rounds);
+      for (int i = 0; i < cases.size(); i++) {
+        C next = cases.get(round % 2 == 1 ? i : cases.size() - 1 - i);
+        results.add(next, meter.measure(next, span));
+      }
+    }
+    return results;
+  }
+}

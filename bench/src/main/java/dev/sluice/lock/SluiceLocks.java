@@ -1,0 +1,70 @@
+package dev.sluice.lock;
+
+import dev.sluice.config.SluiceProperties.RedisUse;
+import dev.sluice.config.Time;
+import dev.sluice.lease.Watchdog;
+import dev.sluice.lock.RedisSemaphoreStore.Kind;
+import dev.sluice.redis.RedisConnector;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.NullMarked;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * The benchmark's way into this package: what the Lock filter does for a request, less the HTTP.
+ */
+@NullMarked
+public final class SluiceLocks implements AutoCloseable {
+  // The filter's defaults.
+  private static final Watchdog.Terms TERMS =
+      new Watchdog.Terms(10 * Time.SECOND, 60 * Time.SECOND);
+  private static final long WAIT = 5 * Time.SECOND;
+
+  /** On a machine this busy, a healthy Redis can miss the default. */
+  private static final Duration TIMEOUT = Duration.ofSeconds(2);
+
+  private final RedisConnector connector;
+  private final Semaphore semaphore;
+
+  /** The mode {@code single} for one URL, and {@code redlock} for several. */
+  public SluiceLocks(List<String> urls) {
+    var time = new Time(Schedulers.parallel());
+    connector =
+        new RedisConnector(
+            () -> {
+              throw new IllegalStateException("every server is named by its URL");
+            },
+            new RedisUse("sluice", TIMEOUT, false),
+            time);
+    SemaphoreStore store =
+        urls.size() == 1
+            ? new RedisSemaphoreStore(connector.at("url", urls.get(0)), Kind.LOCK)
+            : LockAutoConfiguration.redlock(urls, connector, time);
+    semaphore = new Semaphore(store, time);
+    connector.start();
+  }
+
+  /** Locks, waits for the work, and unlocks. It fails if the lock is not had, or is lost. */
+  public CompletableFuture<?> around(String key, Supplier<CompletableFuture<?>> work) {
+    return semaphore
+        .acquire(new Claim(key, 1, TERMS, WAIT), Mono.never())
+        .single()
+        .toFuture()
+        .thenCompose(
+            permit -> watched(permit, work).thenCompose(done -> permit.release().toFuture()));
+  }
+
+  private static CompletableFuture<?> watched(Permit permit, Supplier<CompletableFuture<?>> work) {
+    var lost = new CompletableFuture<Void>();
+    permit.watch(alarm -> lost.completeExceptionally(new IllegalStateException("lease " + alarm)));
+    return CompletableFuture.anyOf(lost, work.get());
+  }
+
+  @Override
+  public void close() {
+    connector.close();
+  }
+}
