@@ -28,7 +28,7 @@ import reactor.core.publisher.MonoSink;
 final class Line {
   private static final int MOST_WAITERS = 1_000;
   private static final long POLL = 500 * Time.MILLISECOND;
-  private static final long COURTESY = 5 * Time.MILLISECOND;
+  private static final long LONGEST_COURTESY = 5 * Time.MILLISECOND;
 
   private record Waiter(Claim claim, MonoSink<Permit> sink, long deadline, Disposable.Swap timer) {}
 
@@ -47,12 +47,14 @@ final class Line {
   private boolean asleep;
   private boolean hinted;
   private boolean othersWait;
-  private long standBackUntil = Long.MIN_VALUE;
+  private long roundTrip;
+  private long standBackUntil;
 
   Line(String id, Semaphore semaphore) {
     this.id = id;
     this.semaphore = semaphore;
     this.time = semaphore.time;
+    this.standBackUntil = time.micros();
   }
 
   Line entered() {
@@ -160,6 +162,7 @@ final class Line {
         asking--;
         held++;
         hinted = false;
+        roundTrip = time.micros() - askedAt;
       }
       waiter.timer.dispose();
       step(false);
@@ -207,7 +210,11 @@ final class Line {
 
   private void wake() {
     synchronized (this) {
-      asleep = time.micros() < standBackUntil;
+      long courtesy = standBackUntil - time.micros();
+      asleep = false;
+      if (courtesy > 0) {
+        sleep(courtesy);
+      }
     }
     step(false);
   }
@@ -217,8 +224,8 @@ final class Line {
     synchronized (this) {
       held--;
       if (freed && othersWait && !queue.isEmpty()) {
-        standBackUntil = time.micros() + COURTESY;
-        sleep(COURTESY);
+        // The other needs a signal and a call of its own.
+        standBackUntil = time.micros() + Math.min(LONGEST_COURTESY, 1 + 2 * roundTrip);
       }
     }
     wake();

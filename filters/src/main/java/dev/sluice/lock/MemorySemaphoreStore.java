@@ -41,9 +41,7 @@ final class MemorySemaphoreStore implements SemaphoreStore {
             return new Busy(Collections.min(holders.leaseEnds.values()) - now);
           }
           holders.leaseEnds.put(owner, now + claim.terms().lease());
-          return new Granted(
-              lastToken.updateAndGet(
-                  last -> Math.max(last + 1, time.epochMillis() * Time.MILLISECOND)));
+          return new Granted(lastToken.updateAndGet(last -> Math.max(last + 1, now)));
         });
   }
 
@@ -71,7 +69,7 @@ final class MemorySemaphoreStore implements SemaphoreStore {
             table.update(
                 claim.id(),
                 holders -> {
-                  long now = time.micros();
+                  long now = time.epochMicros();
                   holders.leaseEnds.values().removeIf(end -> end <= now);
                   return change.apply(holders, now);
                 }));

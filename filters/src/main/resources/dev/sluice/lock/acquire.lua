@@ -7,7 +7,8 @@ local permits = require('lock/permits')
 local micros = require('redis/clock')
 local now = math.floor(micros / 1000)
 
-if redis.call('EXISTS', KEYS[1]) == 1 then
+local is_new = redis.call('EXISTS', KEYS[1]) == 0
+if not is_new then
   redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, now)
   if redis.call('ZCOUNT', KEYS[1], 0, '+inf') >= tonumber(ARGV[3]) then
     if ARGV[4] ~= '0' then
@@ -18,5 +19,5 @@ if redis.call('EXISTS', KEYS[1]) == 1 then
   end
 end
 
-permits.grant(KEYS[1], ARGV[1], now, tonumber(ARGV[2]))
+permits.grant(KEYS[1], ARGV[1], now, tonumber(ARGV[2]), is_new)
 return KEYS[2] and permits.raise(KEYS[2], micros, 1) or 1

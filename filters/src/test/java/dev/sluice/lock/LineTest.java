@@ -7,6 +7,7 @@ import dev.sluice.lease.Watchdog;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
@@ -91,5 +92,40 @@ class LineTest {
     assertThat(third).isNotDone();
     clock.advanceTimeBy(Duration.ofMillis(6));
     assertThat(third.getNow(null)).isNotNull();
+  }
+
+  @Test
+  void theLineMovesOnAfterEveryCourtesyAndBusyAnswer() {
+    SemaphoreStore slowThenBusy =
+        new SemaphoreStore() {
+          private int calls;
+
+          @Override
+          public Mono<Attempt> acquire(Claim claim, String owner) {
+            Attempt attempt = ++calls == 3 ? new Busy(0) : new Granted(calls);
+            return Mono.just(attempt).delayElement(Duration.ofMillis(calls == 3 ? 1 : 2), clock);
+          }
+
+          @Override
+          public Mono<Boolean> renew(Claim claim, String owner) {
+            return Mono.just(true);
+          }
+
+          @Override
+          public Mono<Boolean> release(Claim claim, String owner) {
+            return Mono.just(true);
+          }
+
+          @Override
+          public void listen(Consumer<String> listener) {}
+        };
+    Semaphore gateway = new Semaphore(slowThenBusy, time);
+    List<CompletableFuture<Permit>> waiters =
+        Stream.generate(() -> ask(gateway, 5)).limit(6).toList();
+    for (CompletableFuture<Permit> waiter : waiters) {
+      clock.advanceTimeBy(Duration.ofMillis(50));
+      assertThat(waiter).isDone();
+      waiter.join().release();
+    }
   }
 }

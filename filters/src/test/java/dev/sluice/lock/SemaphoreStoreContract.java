@@ -15,12 +15,11 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /** What every store of locks does. */
 abstract class SemaphoreStoreContract {
   static final long LONG = 60 * Time.SECOND;
-  static final Time TIME = new Time(Schedulers.parallel());
+  static final Time TIME = Time.real();
 
   final String id = UUID.randomUUID().toString();
 
