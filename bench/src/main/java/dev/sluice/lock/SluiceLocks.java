@@ -11,7 +11,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.NullMarked;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * The benchmark's way into this package: what the Lock filter does for a request, less the HTTP.
@@ -31,7 +30,7 @@ public final class SluiceLocks implements AutoCloseable {
 
   /** The mode {@code single} for one URL, and {@code redlock} for several. */
   public SluiceLocks(List<String> urls) {
-    var time = new Time(Schedulers.parallel());
+    var time = Time.real();
     connector =
         new RedisConnector(
             () -> {

@@ -14,20 +14,28 @@ import org.jspecify.annotations.Nullable;
 /** The arguments of one filter on one route. It holds none that the filter does not know. */
 public final class Arguments {
   /** {@code limits}, {@code limits.2}, {@code limits[2]}, or the shortcut's {@code _genkey_2}. */
-  private static final Pattern INDEXED = Pattern.compile("(.*?)(?:[._\\[](\\d{1,6})]?)?");
+  private static final Pattern INDEXED =
+      Pattern.compile("(.*?)(?:(?:[.\\[]|(?<=genkey)_)(\\d{1,6})]?)?");
 
   private static final String SHORTCUT = "genkey";
 
   private final @Nullable String routeId;
   private final Map<String, SortedMap<Integer, String>> values = new LinkedHashMap<>();
 
-  /** The first of the {@code known} names takes the values of the shortcut form. */
+  /**
+   * The first of the {@code known} names takes the values of the shortcut form. A name that ends in
+   * {@code .*} is a map.
+   */
   Arguments(FilterArguments written, List<String> known) {
     routeId = written.getRouteId();
     written.forEach(
         (key, value) -> {
           Matcher parts = INDEXED.matcher(key);
-          String stem = parts.matches() ? parts.group(1) : key;
+          // In a map, the first number is an entry's name.
+          String stem =
+              parts.matches() && Spelling.find(parts.group(1) + ".*", known).isEmpty()
+                  ? parts.group(1)
+                  : key;
           int index = stem.equals(key) ? -1 : Integer.parseInt(parts.group(2));
           values.computeIfAbsent(nameOf(stem, known), n -> new TreeMap<>()).put(index, value);
         });
@@ -36,6 +44,16 @@ public final class Arguments {
   private static String nameOf(String stem, List<String> known) {
     if (Spelling.relaxed(stem).equals(SHORTCUT)) {
       return known.get(0);
+    }
+    String[] path = stem.split("\\.", 2);
+    Optional<String> map = Spelling.find(path[0] + ".*", known);
+    if (map.isPresent()) {
+      if (path.length == 1) {
+        throw new ConfigurationMistake(
+                "is a map, with a line such as 'name: value' for each entry.")
+            .at(place(stem));
+      }
+      return map.get().replace("*", path[1]);
     }
     return Spelling.find(stem, known)
         .orElseThrow(() -> ConfigurationMistake.unknown("argument", stem, known));
@@ -69,6 +87,17 @@ public final class Arguments {
   public <T> Optional<T> list(String name, Function<String, T> reader) {
     return Optional.ofNullable(values.get(name))
         .map(items -> read(name, String.join(",", items.values()), reader));
+  }
+
+  /** Reads each entry of a map as a {@link #list}. */
+  public <T> Map<String, T> map(String name, Function<String, T> reader) {
+    Map<String, T> entries = new LinkedHashMap<>();
+    for (String key : values.keySet()) {
+      if (key.startsWith(name + ".")) {
+        entries.put(key.substring(name.length() + 1), list(key, reader).orElseThrow());
+      }
+    }
+    return entries;
   }
 
   public static ConfigurationMistake missing(String name) {

@@ -13,7 +13,6 @@ import org.springframework.cloud.gateway.handler.predicate.RoutePredicateFactory
 import org.springframework.cloud.gateway.support.ConfigurationService;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
-import reactor.core.scheduler.Schedulers;
 
 @AutoConfiguration
 @EnableConfigurationProperties(SluiceProperties.class)
@@ -26,7 +25,7 @@ class ConfigAutoConfiguration {
   @Bean
   @ConditionalOnMissingBean
   Time sluiceTime() {
-    return new Time(Schedulers.parallel());
+    return Time.real();
   }
 
   /** Gateway's beans are missing where it is switched off, and then there are no routes. */

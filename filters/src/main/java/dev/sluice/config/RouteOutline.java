@@ -19,4 +19,10 @@ public record RouteOutline(Set<String> variables, List<Step> before, List<Step> 
   public <S> Stream<S> earlier(Class<S> type) {
     return before.stream().map(Step::settings).filter(type::isInstance).map(type::cast);
   }
+
+  /** Whether a filter of this name acts later, and none earlier. */
+  public boolean isAheadOf(String filter) {
+    return after.stream().anyMatch(step -> step.name().equals(filter))
+        && before.stream().noneMatch(step -> step.name().equals(filter));
+  }
 }

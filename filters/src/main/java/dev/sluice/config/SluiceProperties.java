@@ -14,6 +14,7 @@ import org.springframework.util.unit.DataSize;
  * @param store Where shared state lives. 'memory' serves one process and needs no Redis.
  * @param trustedProxies Addresses and CIDRs whose X-Forwarded-For header is believed.
  * @param maxBody The largest body that a filter takes into memory.
+ * @param apiKeys The API keys that the Authenticate filter accepts.
  * @param redis How Sluice uses the Redis that spring.data.redis.* names.
  * @param rateLimit Settings of the RateLimit filter.
  * @param lock Settings of the Lock filter.
@@ -23,6 +24,7 @@ public record SluiceProperties(
     @DefaultValue("redis") Store store,
     @DefaultValue List<String> trustedProxies,
     @DefaultValue("1MB") DataSize maxBody,
+    @DefaultValue List<ApiKey> apiKeys,
     @DefaultValue RedisUse redis,
     @DefaultValue RateLimit rateLimit,
     @DefaultValue Locks lock) {
@@ -83,6 +85,18 @@ public record SluiceProperties(
    *     'redlock'.
    */
   public record Locks(@DefaultValue List<String> redlockNodes) {}
+
+  /**
+   * One entry of {@code sluice.api-keys}.
+   *
+   * @param user Whom the key stands for.
+   * @param plan The user's plan, if any.
+   * @param sha256 The key's SHA-256 hash, in hex.
+   */
+  public record ApiKey(
+      @DefaultValue("") String user,
+      @DefaultValue("") String plan,
+      @DefaultValue("") String sha256) {}
 
   /** A family of rate-limit response headers. */
   public enum HeaderStyle {

@@ -23,16 +23,17 @@ public final class Spelling {
     return valid.stream().filter(name -> relaxed(name).equals(relaxed(word))).findFirst();
   }
 
-  static String advice(String word, Collection<String> valid) {
+  static Optional<String> nearest(String word, Collection<String> valid) {
     return valid.stream()
         .sorted()
         .min(Comparator.comparingInt(name -> distance(word, name)))
-        .map(
-            nearest ->
-                distance(word, nearest) <= Math.max(2, nearest.length() / 3)
-                    ? "Did you mean '" + nearest + "'?"
-                    : "Use one of: " + String.join(", ", valid) + ".")
-        .orElse("");
+        .filter(name -> distance(word, name) <= Math.max(2, name.length() / 3));
+  }
+
+  static String advice(String word, Collection<String> valid) {
+    return nearest(word, valid)
+        .map(name -> "Did you mean '" + name + "'?")
+        .orElse(valid.isEmpty() ? "" : "Use one of: " + String.join(", ", valid) + ".");
   }
 
   private static int distance(String word, String name) {

@@ -1,6 +1,8 @@
 package dev.sluice.config;
 
+import java.time.DateTimeException;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
@@ -9,6 +11,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.http.HttpMethod;
 import org.springframework.util.StringUtils;
@@ -93,5 +96,36 @@ public final class Values {
   /** The items of a list with commas. */
   public static Stream<String> items(String text) {
     return Arrays.stream(StringUtils.tokenizeToStringArray(text, ","));
+  }
+
+  /** Reads statuses such as {@code 5xx, 404}. */
+  public static Set<Integer> statuses(String text) {
+    return items(text)
+        .flatMap(
+            item -> {
+              if (!item.matches("(?i)[1-5](xx|\\d\\d)")) {
+                throw new ConfigurationMistake(
+                    "'" + item + "' is not a status such as 404 or 5xx.");
+              }
+              return IntStream.rangeClosed(
+                      Integer.parseInt(item.replaceAll("\\D", "0")),
+                      Integer.parseInt(item.replaceAll("\\D", "9")))
+                  .boxed();
+            })
+        .collect(Collectors.toUnmodifiableSet());
+  }
+
+  public static ZoneId zone(String text) {
+    try {
+      return ZoneId.of(
+          ZoneId.getAvailableZoneIds().stream()
+              .filter(text::equalsIgnoreCase)
+              .findFirst()
+              .orElse(text));
+    } catch (DateTimeException e) {
+      String advice = Spelling.nearest(text, ZoneId.getAvailableZoneIds()).orElse("Europe/Berlin");
+      throw new ConfigurationMistake(
+          "unknown zone '%s'. Write one such as '%s'.".formatted(text, advice));
+    }
   }
 }

@@ -4,6 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.HttpStatusCode;
 import org.springframework.http.MediaType;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import reactor.core.publisher.Mono;
@@ -17,7 +18,7 @@ import tools.jackson.databind.json.JsonMapper;
  * @param members further members of the document
  */
 public record Problem(
-    HttpStatus status,
+    HttpStatusCode status,
     String type,
     String title,
     String detail,
@@ -39,20 +40,28 @@ public record Problem(
 
   /** Answers with this problem. Headers that are already there, such as those for CORS, stay. */
   public Mono<Void> writeTo(ServerHttpResponse response) {
+    return writeTo(response, MediaType.APPLICATION_PROBLEM_JSON_VALUE, document());
+  }
+
+  public byte[] document() {
     Map<String, Object> document = new LinkedHashMap<>();
     document.put("type", type);
     document.put("title", title);
     document.put("status", status.value());
     document.put("detail", detail);
     document.putAll(members);
-    byte[] body = JsonMapper.shared().writeValueAsBytes(document);
+    return JsonMapper.shared().writeValueAsBytes(document);
+  }
+
+  /** Answers with this problem's status and headers, but another body. */
+  public Mono<Void> writeTo(ServerHttpResponse response, String contentType, byte[] body) {
 
     response.setStatusCode(status);
     HttpHeaders headers = response.getHeaders();
-    headers.set(HttpHeaders.CONTENT_TYPE, MediaType.APPLICATION_PROBLEM_JSON_VALUE);
+    headers.set(HttpHeaders.CONTENT_TYPE, contentType);
     headers.set(HttpHeaders.CACHE_CONTROL, "no-store");
     headers.setContentLength(body.length);
-    if (status == HttpStatus.UNAUTHORIZED) {
+    if (status.isSameCodeAs(HttpStatus.UNAUTHORIZED)) {
       headers.set(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
     }
     if (retryAfter > 0) {

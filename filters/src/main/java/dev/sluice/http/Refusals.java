@@ -60,9 +60,20 @@ public final class Refusals {
     return Mono.error(failure);
   }
 
-  /** The rule and the key are turned into text only for the few refusals that are logged. */
+  /** Whether this is a failure that {@link #answering} answers. */
+  public static boolean answers(Throwable failure) {
+    return failure instanceof Refusal || failure instanceof StoreUnavailable;
+  }
+
   public Mono<Void> send(
       ServerWebExchange exchange, Problem problem, Supplier<?> rule, Object key) {
+    log(problem.status(), rule, key);
+    ServerWebExchangeUtils.reset(exchange); // drops the headers of an upstream that broke off
+    return problem.writeTo(exchange.getResponse());
+  }
+
+  /** The arguments are turned into text only for the few refusals that are logged. */
+  public void log(Object answer, Supplier<?> rule, Object key) {
     sinceLastLine.increment();
     long now = time.micros();
     long until = quietUntil.get();
@@ -72,15 +83,13 @@ public final class Refusals {
           () ->
               log.info(
                   "Refused with {}: route={} filter={} rule={} key={} refusals={}",
-                  problem.status().value(),
+                  answer,
                   routeId,
                   filter,
                   quoted(rule.get()),
                   quoted(key),
                   count));
     }
-    ServerWebExchangeUtils.reset(exchange); // drops the headers of an upstream that broke off
-    return problem.writeTo(exchange.getResponse());
   }
 
   private static String quoted(@Nullable Object text) {

@@ -1,6 +1,9 @@
 package dev.sluice.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Collection;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.springframework.http.HttpHeaders;
@@ -47,5 +50,18 @@ public final class VouchedHeaders {
 
   private static boolean isVouched(String name) {
     return name.regionMatches(true, 0, "x", 0, 1) && VOUCHED.matcher(name).matches();
+  }
+
+  /** Text as a header value: all but visible ASCII is percent-encoded, as is the percent sign. */
+  public static String encode(String text) {
+    StringBuilder value = new StringBuilder(text.length());
+    for (byte b : text.getBytes(UTF_8)) {
+      if (b > ' ' && b < 0x7f && b != '%') {
+        value.append((char) b);
+      } else {
+        value.append('%').append(HexFormat.of().withUpperCase().toHexDigits(b));
+      }
+    }
+    return value.toString();
   }
 }

@@ -59,6 +59,10 @@ public final class ClientAddresses {
     return client;
   }
 
+  boolean cameThroughProxy(ServerHttpRequest request) {
+    return trustedProxies.contains(peerOf(request));
+  }
+
   /** An address as a key. One subscriber has a whole IPv6 /64 to pick addresses from. */
   static String keyOf(InetAddress address) {
     byte[] bytes = address.getAddress();

@@ -2,6 +2,7 @@ package dev.sluice.key;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /** What a {@link KeySource} found in a request. Its text form is safe to show to an operator. */
 public final class Key {
@@ -23,6 +24,10 @@ public final class Key {
     parts.add(byAddress ? "ip" : "");
     parts.addAll(values);
     return Digest.of(parts);
+  }
+
+  public boolean isOneOf(Set<String> written) {
+    return !byAddress && written.contains(String.join("+", values));
   }
 
   @Override

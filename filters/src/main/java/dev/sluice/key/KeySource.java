@@ -22,7 +22,8 @@ public final class KeySource {
   KeySource(List<Part> parts, boolean showValues, ClientAddresses addresses) {
     this.parts = parts;
     this.name = parts.stream().map(Part::name).collect(joining("+"));
-    this.hidesValues = !showValues && parts.stream().anyMatch(part -> part.kind().secret);
+    this.hidesValues =
+        !showValues && parts.stream().anyMatch(part -> part.kind().origin.isSecret());
     this.addresses = addresses;
   }
 
@@ -60,6 +61,24 @@ public final class KeySource {
                             "The request has no value for " + part.name() + ". Send one.")));
   }
 
+  /** The value itself, if the request has it. */
+  public Mono<String> value(ServerWebExchange exchange) {
+    return values(exchange).map(values -> String.join("+", values));
+  }
+
+  /** The same; but a value that clients can write counts only from a trusted proxy. */
+  public Mono<String> trustedValue(ServerWebExchange exchange) {
+    boolean writable = parts.stream().anyMatch(part -> part.kind().origin.isWritable());
+    return writable && !addresses.cameThroughProxy(exchange.getRequest())
+        ? Mono.empty()
+        : value(exchange);
+  }
+
+  /** Whether a key is always one user's own. */
+  public boolean isVerified() {
+    return parts.stream().anyMatch(part -> part.kind().origin == Part.Origin.VERIFIED);
+  }
+
   public boolean readsBody() {
     return parts.stream().anyMatch(part -> part.kind() == Part.Kind.BODY);
   }
@@ -80,6 +99,11 @@ public final class KeySource {
 
   /** Throws {@link ConfigurationMistake} if the route cannot supply one of the parts. */
   public void checkAgainst(RouteOutline route) {
+    if (isVerified() && route.isAheadOf("Authenticate")) {
+      throw new ConfigurationMistake(
+          "it reads '%s' before Authenticate has verified it. List it after Authenticate, or key on 'ip'."
+              .formatted(name));
+    }
     for (Part part : parts) {
       if (part.kind() == Part.Kind.PATH
           && route.variables().stream().noneMatch(part.argument()::equalsIgnoreCase)) {

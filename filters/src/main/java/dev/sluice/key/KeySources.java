@@ -43,6 +43,10 @@ public final class KeySources {
         .orElseGet(() -> parse("user", arguments.get("show-key", "false", Values::flag)));
   }
 
+  public ClientAddresses addresses() {
+    return addresses;
+  }
+
   public KeySource parse(String text, boolean showValues) {
     List<Part> parts = Arrays.stream(text.split("\\+", -1)).map(this::part).toList();
     return new KeySource(parts, showValues, addresses);
@@ -66,6 +70,7 @@ public final class KeySources {
       case COOKIE -> named(kind, token(argument), RequestValues::cookie);
       case QUERY -> named(kind, argument, RequestValues::query);
       case PATH -> named(kind, argument, RequestValues::pathVariable);
+      case CLAIM -> claim(argument);
       case BODY -> body(argument);
       case BEAN -> bean(argument);
     };
@@ -81,13 +86,24 @@ public final class KeySources {
 
   private static Part named(
       Kind kind, String argument, BiFunction<ServerWebExchange, String, List<String>> finder) {
+    String name = nameOf(kind, argument);
+    return new Part(
+        kind, name, exchange -> RequestValues.only(name, finder.apply(exchange, argument)));
+  }
+
+  private static String nameOf(Kind kind, String argument) {
     if (argument.isEmpty() || argument.contains(",")) {
       throw new ConfigurationMistake(
           "write '%s:NAME', and join several sources with '+'.".formatted(Values.word(kind)));
     }
-    String name = Values.word(kind) + ":" + argument.toLowerCase(Locale.ROOT);
+    return Values.word(kind) + ":" + argument.toLowerCase(Locale.ROOT);
+  }
+
+  private static Part claim(String argument) {
     return new Part(
-        kind, name, exchange -> RequestValues.only(name, finder.apply(exchange, argument)));
+        Kind.CLAIM,
+        nameOf(Kind.CLAIM, argument),
+        exchange -> RequestValues.claim(exchange, argument));
   }
 
   private static Part body(String argument) {

@@ -13,21 +13,39 @@ import reactor.core.publisher.Mono;
 record Part(Kind kind, String name, Function<ServerWebExchange, Mono<String>> reader) {
 
   enum Kind {
-    USER(false),
-    IP(false),
-    ROUTE(false),
-    PATH(false),
-    HEADER(true),
-    QUERY(true),
-    COOKIE(true),
-    BODY(true),
-    BEAN(true);
+    USER(Origin.VERIFIED),
+    CLAIM(Origin.VERIFIED),
+    IP(Origin.GATEWAY),
+    ROUTE(Origin.GATEWAY),
+    PATH(Origin.URL_PATH),
+    HEADER(Origin.CLIENT),
+    QUERY(Origin.CLIENT),
+    COOKIE(Origin.CLIENT),
+    BODY(Origin.CLIENT),
+    BEAN(Origin.CODE);
+
+    final Origin origin;
+
+    Kind(Origin origin) {
+      this.origin = origin;
+    }
+  }
+
+  /** Where a value comes from. */
+  enum Origin {
+    VERIFIED,
+    GATEWAY,
+    URL_PATH,
+    CLIENT,
+    CODE;
 
     /** Whether a value may be a credential. */
-    final boolean secret;
+    boolean isSecret() {
+      return this == CLIENT || this == CODE;
+    }
 
-    Kind(boolean secret) {
-      this.secret = secret;
+    boolean isWritable() {
+      return this == CLIENT || this == URL_PATH;
     }
   }
 

@@ -12,6 +12,7 @@ import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.security.authentication.AuthenticationTrustResolver;
 import org.springframework.security.authentication.AuthenticationTrustResolverImpl;
 import org.springframework.security.core.Authentication;
+import org.springframework.security.oauth2.core.ClaimAccessor;
 import org.springframework.util.StringUtils;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.util.UriUtils;
@@ -24,13 +25,40 @@ final class RequestValues {
   private RequestValues() {}
 
   static Mono<String> user(ServerWebExchange exchange) {
+    return verified(exchange).mapNotNull(Principal::getName).filter(StringUtils::hasText);
+  }
+
+  static Mono<String> claim(ServerWebExchange exchange, String name) {
+    return verified(exchange)
+        .map(RequestValues::claimsOf)
+        .flatMap(
+            claims ->
+                only(
+                    "claim:" + name,
+                    named(claims, name)
+                        .filter(
+                            value ->
+                                value instanceof String
+                                    || value instanceof Number
+                                    || value instanceof Boolean)
+                        .map(Object::toString)
+                        .toList()));
+  }
+
+  private static Mono<Principal> verified(ServerWebExchange exchange) {
     return exchange
         .getPrincipal()
         .filter(
             principal ->
-                !(principal instanceof Authentication login) || TRUST.isAuthenticated(login))
-        .mapNotNull(Principal::getName)
-        .filter(StringUtils::hasText);
+                !(principal instanceof Authentication login) || TRUST.isAuthenticated(login));
+  }
+
+  private static Map<String, Object> claimsOf(Principal principal) {
+    if (principal instanceof Authentication login
+        && login.getPrincipal() instanceof ClaimAccessor token) {
+      return token.getClaims();
+    }
+    return principal instanceof Identity identity ? identity.claims() : Map.of();
   }
 
   static List<String> header(ServerWebExchange exchange, String name) {

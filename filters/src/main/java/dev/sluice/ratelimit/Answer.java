@@ -7,9 +7,11 @@ import java.util.List;
  *
  * @param admitted how many of the requests, from the first on
  * @param leased the tokens of the new lease
+ * @param bannedFor microseconds for which the key is shut out
  * @param standings of each limit afterwards
  */
-record Answer(int admitted, long leased, Elsewhere elsewhere, List<Standing> standings) {
+record Answer(
+    int admitted, long leased, Elsewhere elsewhere, long bannedFor, List<Standing> standings) {
 
   /** Whether other gateways' leases could cover the first request that was not admitted. */
   enum Elsewhere {

@@ -3,7 +3,7 @@ package dev.sluice.ratelimit;
 import dev.sluice.ratelimit.Decision.Reading;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
@@ -12,18 +12,15 @@ import reactor.core.publisher.Mono;
 final class Bill {
   private static final String ATTRIBUTE = Bill.class.getName();
 
-  /** One filter's charge. */
-  record Charge(Account account, long cost, Decision decision) {}
-
   /** A reading under its policy name, which is unique within the response. */
   record Line(String policy, Reading reading) {}
 
   private final List<Charge> charges = new ArrayList<>(1);
-  private final List<Line> lines = new ArrayList<>(2);
+  private @Nullable List<Line> violated;
 
   private Bill() {}
 
-  /** The request's bill. Its headers are written when the response is, over the upstream's. */
+  /** The request's bill. It is settled, and its headers are written, when the response is. */
   static Bill of(ServerWebExchange exchange, RateLimitHeaders headers) {
     Bill known = exchange.getAttribute(ATTRIBUTE);
     if (known != null) {
@@ -34,58 +31,63 @@ final class Bill {
     ServerHttpResponse response = exchange.getResponse();
     response.beforeCommit(
         () -> {
-          headers.write(bill.lines, response.getHeaders());
+          bill.charges.forEach(charge -> charge.settle(response));
+          headers.write(
+              bill.violated == null ? bill.lines() : bill.violated, response.getHeaders());
           return Mono.empty();
         });
     return bill;
   }
 
-  /** True on a second attempt behind Retry. */
-  boolean covers(Account account) {
+  @SuppressWarnings("ReferenceEquality") // The very same filter.
+  @Nullable Charge chargeOf(RateLimitSettings filter) {
     for (Charge charge : charges) {
-      if (charge.account().equals(account)) {
-        return true;
+      if (charge.settings == filter) {
+        return charge;
       }
     }
-    return false;
+    return null;
   }
 
   void add(Charge charge) {
     charges.add(charge);
-    list(charge.decision());
   }
 
   /** Cancels the earlier charges, and leaves only the lines of the limits that refused. */
-  List<Line> refuse(Decision refusal, Consumer<Charge> refund) {
-    cancel(refund);
-    list(refusal);
+  List<Line> refuse(Decision refusal) {
+    List<Line> lines = lines();
+    refusal.readings().forEach(reading -> list(reading, lines));
     lines.removeIf(line -> !line.reading().refuses());
+    cancel();
+    violated = lines;
     return lines;
   }
 
-  /** Cancels the charges of a request that a RateLimit could not decide. */
-  void abandon(Consumer<Charge> refund) {
-    cancel(refund);
-    lines.clear();
-  }
-
-  private void cancel(Consumer<Charge> refund) {
-    charges.forEach(refund);
+  void cancel() {
+    charges.forEach(Charge::cancel);
     charges.clear();
   }
 
-  private void list(Decision decision) {
-    for (Reading reading : decision.readings()) {
-      String stem = "per_" + reading.limit().period();
-      String policy = stem;
-      for (int n = 2; isListed(policy); n++) {
-        policy = stem + "_" + n;
+  private List<Line> lines() {
+    List<Line> lines = new ArrayList<>(2);
+    for (Charge charge : charges) {
+      if (!charge.settings.shadow()) {
+        charge.decision.readings().forEach(reading -> list(reading.plus(charge.returned()), lines));
       }
-      lines.add(new Line(policy, reading));
     }
+    return lines;
   }
 
-  private boolean isListed(String policy) {
+  private static void list(Reading reading, List<Line> lines) {
+    String stem = "per_" + reading.limit().period();
+    String policy = stem;
+    for (int n = 2; isListed(policy, lines); n++) {
+      policy = stem + "_" + n;
+    }
+    lines.add(new Line(policy, reading));
+  }
+
+  private static boolean isListed(String policy, List<Line> lines) {
     for (Line line : lines) {
       if (line.policy().equals(policy)) {
         return true;

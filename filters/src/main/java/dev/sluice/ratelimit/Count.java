@@ -2,6 +2,9 @@ package dev.sluice.ratelimit;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** The state of one limit for one key, as ledger.lua stores it. Times are in microseconds. */
 final class Count {
@@ -39,9 +42,19 @@ final class Count {
   long at;
   final IdleTime idle = new IdleTime();
 
+  private @Nullable NavigableMap<Long, Long> log;
+
   Count(long tag, long now) {
     this.tag = tag;
     this.at = now;
+  }
+
+  /** A sliding window's tokens, by the time at which they were spent. */
+  NavigableMap<Long, Long> log() {
+    if (log == null) {
+      log = new TreeMap<>();
+    }
+    return log;
   }
 
   void add(Hold hold) {
@@ -53,9 +66,8 @@ final class Count {
     used += hold.tokens;
   }
 
-  /** The lease's tokens count as spent from here on. */
+  /** The lease's tokens count as spent from here on. It may have ended with its window already. */
   void remove(Hold hold) {
-    holds.remove(hold);
-    held -= hold.tokens;
+    held -= holds.remove(hold) ? hold.tokens : 0;
   }
 }

@@ -7,9 +7,17 @@ import org.jspecify.annotations.Nullable;
  * Whether one request may pass.
  *
  * @param readings one for each limit; none if no count could be had
+ * @param delay microseconds that an admitted request waits for its turn
  * @param lease the one that paid for the request, if any
  */
-record Decision(boolean admitted, Tier tier, List<Reading> readings, @Nullable Lease lease) {
+record Decision(
+    Verdict verdict, Tier tier, List<Reading> readings, long delay, @Nullable Lease lease) {
+
+  enum Verdict {
+    ADMITTED,
+    REFUSED,
+    BANNED
+  }
 
   /** Who decided. */
   enum Tier {
@@ -28,6 +36,15 @@ record Decision(boolean admitted, Tier tier, List<Reading> readings, @Nullable L
    */
   record Reading(Limit limit, long remaining, long resetIn, boolean refuses) {
     static final long NEVER = Long.MAX_VALUE;
+
+    Reading plus(long tokens) {
+      return new Reading(
+          limit, Math.max(0, Math.min(limit.burst(), remaining + tokens)), resetIn, refuses);
+    }
+  }
+
+  boolean admitted() {
+    return verdict == Verdict.ADMITTED;
   }
 
   /** The refusal of a cost that is above a limit's burst, or null if waiting could help. */
@@ -38,7 +55,7 @@ record Decision(boolean admitted, Tier tier, List<Reading> readings, @Nullable L
             limits.stream()
                 .map(each -> new Reading(each, 0, Reading.NEVER, cost > each.burst()))
                 .toList();
-        return new Decision(false, Tier.LOCAL, readings, null);
+        return new Decision(Verdict.REFUSED, Tier.LOCAL, readings, 0, null);
       }
     }
     return null;

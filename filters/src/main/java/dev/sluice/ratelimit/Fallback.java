@@ -1,6 +1,8 @@
 package dev.sluice.ratelimit;
 
+import dev.sluice.config.Time;
 import dev.sluice.store.OnStoreFailure;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,29 +25,21 @@ final class Fallback {
     unspent = tokens;
   }
 
-  synchronized Decision take(Account account, long cost, int gateways, long now) {
-    Account share = shareOf(account, gateways);
+  /** Answers a call in the store's place. */
+  synchronized Snapshot call(Call whole, int gateways, Time time) {
+    Call call = whole.dividedBy(gateways);
     Ledger own = ledger == null ? new Ledger() : ledger;
     ledger = own;
     if (news != null) {
-      for (int i = 0; i < share.limits().size(); i++) {
+      long then = time.epochMicros() - (time.micros() - news.at());
+      List<Limit> shares = call.account().limits();
+      for (int i = 0; i < shares.size(); i++) {
         long left = news.answer().standings().get(i).left() + unspent;
-        own.lower(share.limits().get(i), OnStoreFailure.share(left, gateways), news.at());
+        own.lower(shares.get(i), OnStoreFailure.share(left, gateways), then);
       }
+      own.apply(Call.ban(call.account(), news.answer().bannedFor()), then, signal -> {});
       news = null;
     }
-    Answer answer = own.apply(Call.take(share, cost), now, signal -> {});
-    return new Snapshot(share.limits(), answer, now).decision(cost, Decision.Tier.FALLBACK);
-  }
-
-  synchronized void refund(Account account, long tokens, int gateways, long now) {
-    if (ledger != null) {
-      ledger.apply(Call.refund(shareOf(account, gateways), tokens), now, signal -> {});
-    }
-  }
-
-  private static Account shareOf(Account account, int gateways) {
-    return new Account(
-        account.id(), account.limits().stream().map(limit -> limit.dividedBy(gateways)).toList());
+    return Snapshot.of(call, own.apply(call, time.epochMicros(), signal -> {}), time.micros());
   }
 }

@@ -2,6 +2,7 @@ package dev.sluice.ratelimit;
 
 import dev.sluice.config.Time;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Tokens that the store has already charged, for this gateway to spend. It takes no lock. */
@@ -23,7 +24,7 @@ final class Lease {
   Lease(long id, Snapshot snapshot, long askedAt) {
     this.id = id;
     this.snapshot = snapshot;
-    this.endsAt = askedAt + LIFE;
+    this.endsAt = askedAt + snapshot.leaseLife();
     this.left = new AtomicLong(snapshot.answer().leased());
     this.spentSince = new AtomicLong(askedAt);
     double fastest = Double.MAX_VALUE;
@@ -48,13 +49,15 @@ final class Lease {
       long earlierTokens = snapshot.answer().leased() - before;
       raiseSpentSince(now - (long) Math.min(LIFE, earlierTokens * microsPerToken));
     } while (!left.compareAndSet(before, before - cost));
-    return snapshot.admission(before - cost, now, Decision.Tier.LOCAL, this);
+    return snapshot.admission(cost, before - cost, now, Decision.Tier.LOCAL, this);
   }
 
   /** Takes back tokens that it paid out, unless it has been closed. */
   boolean takeBack(long tokens, long now) {
     raiseSpentSince(now);
-    return left.getAndUpdate(before -> before == CLOSED ? CLOSED : before + tokens) != CLOSED;
+    LongPredicate fits =
+        before -> before != CLOSED && before + tokens <= snapshot.answer().leased();
+    return fits.test(left.getAndUpdate(before -> fits.test(before) ? before + tokens : before));
   }
 
   /** Ends the lease. Only its one owner calls this, once. */

@@ -18,6 +18,7 @@ final class Ledger implements MemoryTable.Expiring {
   private static final int MOST_LEASES = 64;
 
   private final List<Count> counts = new ArrayList<>(1);
+  private long bannedUntil = Long.MIN_VALUE;
   private long expiresAt = Long.MIN_VALUE;
 
   /** A limit with its count. */
@@ -25,36 +26,51 @@ final class Ledger implements MemoryTable.Expiring {
     long left() {
       return limit.burst() - count.used;
     }
+
+    long timeUntil(long tokens, long now) {
+      long time = tokens <= left() ? 0 : limit.algorithm().timeUntil(count, limit, tokens, now);
+      return Math.max(0, Math.min(Standing.LONGEST, time));
+    }
   }
 
   Answer apply(Call call, long now, Consumer<Signal> signals) {
     List<Line> lines = call.account().limits().stream().map(limit -> line(limit, now)).toList();
-    boolean recalling = holds(lines).anyMatch(hold -> hold.recalledWithin(call.patience(), now));
-    boolean cameBack = call.refund() > 0;
+    long patience = call.bid().patience();
+    boolean recalling = holds(lines).anyMatch(hold -> hold.recalledWithin(patience, now));
+    boolean cameBack = call.refund().tokens() > 0 || call.ban() > 0;
     for (Line line : lines) {
       cameBack |= settle(line, call.report(), now);
-      line.count.used = Math.max(line.count.held, line.count.used - call.refund());
+      correct(line, call.refund(), now);
     }
+    if (call.ban() > 0) {
+      bannedUntil = now + call.ban();
+      expiresAt = Math.max(expiresAt, bannedUntil);
+      signals.accept(Signal.RECALL);
+    }
+    long bannedFor = bannedUntil > now ? bannedUntil - now : 0;
 
-    int admitted = admit(lines, call.costs());
-    long leased = 0;
-    Elsewhere elsewhere = Elsewhere.NOWHERE;
-    if (admitted < call.costs().size()) {
-      elsewhere = recall(lines, call.costs().get(admitted), call.patience(), now, signals);
-    } else if (admitted > 0 && !recalling) {
-      leased = lease(lines, call, now);
-    }
+    int admitted = bannedFor > 0 ? 0 : admit(lines, call.costs(), now);
+    long refused = admitted < call.costs().size() ? call.costs().get(admitted) : 0;
+    long leased = admitted > 0 && refused == 0 && !recalling ? lease(lines, call, now) : 0;
+    Elsewhere elsewhere =
+        refused > 0 && bannedFor == 0
+            ? recall(lines, refused, patience, now, signals)
+            : Elsewhere.NOWHERE;
     if (cameBack) {
       signals.accept(Signal.BACK);
     }
     return new Answer(
-        admitted, leased, elsewhere, lines.stream().map(line -> standing(line, now)).toList());
+        admitted,
+        leased,
+        elsewhere,
+        bannedFor,
+        lines.stream().map(line -> standing(line, refused, now)).toList());
   }
 
   /** Sees to it that no more than {@code left} tokens of the limit could be had at that time. */
   void lower(Limit limit, long left, long time) {
     Count count = line(limit, time).count;
-    count.used = Math.max(count.used, limit.burst() - left);
+    limit.algorithm().spend(count, Math.max(0, limit.burst() - left - count.used), time);
   }
 
   @Override
@@ -67,7 +83,7 @@ final class Ledger implements MemoryTable.Expiring {
     Count count = countOf(limit, now);
     while (!count.holds.isEmpty() && count.holds.get(0).granted + LAPSE <= now) {
       Hold lapsed = count.holds.get(0);
-      limit.algorithm().advance(count, limit, Math.max(count.at, lapsed.granted + LAPSE));
+      limit.algorithm().advance(count, limit, lapsed.granted + LAPSE);
       count.remove(lapsed);
     }
     limit.algorithm().advance(count, limit, now);
@@ -100,32 +116,47 @@ final class Ledger implements MemoryTable.Expiring {
     return false;
   }
 
+  private static void correct(Line line, Call.Refund refund, long now) {
+    Algorithm algorithm = line.limit.algorithm();
+    if (refund.tokens() > 0) {
+      algorithm.refund(
+          line.count,
+          line.limit,
+          refund.tokens(),
+          now - refund.askedAgo(),
+          now - refund.answeredAgo());
+    } else {
+      algorithm.spend(line.count, -refund.tokens(), now);
+    }
+  }
+
   /** Admits requests in order, up to the first that does not fit. */
-  private static int admit(List<Line> lines, List<Long> costs) {
+  private static int admit(List<Line> lines, List<Long> costs, long now) {
+    long room = lines.stream().mapToLong(Line::left).min().orElseThrow();
     int admitted = 0;
-    for (long cost : costs) {
-      if (lines.stream().anyMatch(line -> line.left() < cost)) {
-        break;
-      }
-      lines.forEach(line -> line.count.used += cost);
-      admitted++;
+    long spent = 0;
+    while (admitted < costs.size() && spent + costs.get(admitted) <= room) {
+      spent += costs.get(admitted++);
+    }
+    for (Line line : lines) {
+      line.limit.algorithm().spend(line.count, spent, now);
     }
     return admitted;
   }
 
   /** Leaves most of the tokens to others, and grants nothing too small for another request. */
   private static long lease(List<Line> lines, Call call, long now) {
-    long tokens = call.wanted();
+    long tokens = call.bid().wanted();
     for (Line line : lines) {
       int holders = line.count.holds.size() + 1;
-      long most = Math.max(line.left() / (4L * holders), line.limit.algorithm().batch(line.limit));
+      long most = line.limit.algorithm().mostLeased(line.limit, line.left() / (4L * holders));
       tokens = holders > MOST_LEASES ? 0 : Math.min(tokens, Math.min(most, line.left()));
     }
     if (tokens < call.costs().get(call.costs().size() - 1)) {
       return 0;
     }
     for (Line line : lines) {
-      line.count.add(new Hold(call.leaseId(), tokens, now));
+      line.count.add(new Hold(call.bid().leaseId(), tokens, now));
     }
     return tokens;
   }
@@ -146,13 +177,10 @@ final class Ledger implements MemoryTable.Expiring {
     return awaited ? Elsewhere.RECALLED : Elsewhere.HELD;
   }
 
-  private Standing standing(Line line, long now) {
-    Limit limit = line.limit;
-    long fullIn =
-        Math.min(
-            Standing.LONGEST, limit.algorithm().timeUntil(line.count, limit, limit.burst(), now));
+  private Standing standing(Line line, long refused, long now) {
+    long fullIn = line.timeUntil(line.limit.burst(), now);
     expiresAt = Math.max(expiresAt, now + fullIn + (line.count.holds.isEmpty() ? 0 : LAPSE));
-    return new Standing(line.left(), fullIn);
+    return new Standing(line.left(), fullIn, refused > 0 ? line.timeUntil(refused, now) : 0);
   }
 
   private static Stream<Hold> holds(List<Line> lines) {

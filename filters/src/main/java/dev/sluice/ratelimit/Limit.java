@@ -3,9 +3,11 @@ package dev.sluice.ratelimit;
 import dev.sluice.config.ConfigurationMistake;
 import dev.sluice.config.Values;
 import dev.sluice.store.OnStoreFailure;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -13,22 +15,23 @@ import java.util.regex.Pattern;
  * One limit, written {@code COUNT/PERIOD [burst N] [ALGORITHM]}.
  *
  * @param burst the most tokens that can be had at once
+ * @param zone where a fixed window's days begin
  */
-record Limit(long count, Period period, long burst, Algorithm algorithm) {
+record Limit(long count, Period period, long burst, Algorithm algorithm, ZoneId zone) {
   static final long MOST_TOKENS = 1_000_000_000_000L;
 
   private static final Pattern FORM =
       Pattern.compile("(\\S+?)\\s*/\\s*([\\d.]*\\s*[a-z]+)(?:\\s+burst\\s*(\\S+))?(?:\\s+(.+))?");
 
   /** Reads limits that are separated by commas. */
-  static List<Limit> parseAll(String text) {
+  static List<Limit> parseAll(String text, ZoneId zone) {
     List<Limit> limits = new ArrayList<>();
     for (String item : Values.items(text).toList()) {
       if (item.matches("\\d+|0\\d\\d\\s*/.*") && text.matches(".*\\d,\\d{3}.*")) {
         throw new ConfigurationMistake(
             "'" + text + "' is ambiguous: a comma separates limits. Write numbers without one.");
       }
-      Limit limit = ConfigurationMistake.within("'" + item + "'", () -> parse(item));
+      Limit limit = ConfigurationMistake.within("'" + item + "'", () -> parse(item, zone));
       if (limits.stream().anyMatch(limit::sharesCountWith)) {
         throw new ConfigurationMistake(
             "'" + text + "' has two limits of one period and algorithm.");
@@ -41,7 +44,7 @@ record Limit(long count, Period period, long burst, Algorithm algorithm) {
     return List.copyOf(limits);
   }
 
-  private static Limit parse(String text) {
+  private static Limit parse(String text, ZoneId zone) {
     Matcher form = FORM.matcher(text.toLowerCase(Locale.ROOT));
     if (!form.matches()) {
       throw new ConfigurationMistake(
@@ -49,13 +52,16 @@ record Limit(long count, Period period, long burst, Algorithm algorithm) {
     }
     long count = Values.number(form.group(1), 0, MOST_TOKENS);
     Period period = Period.parse(form.group(2));
-    long burst = form.group(3) == null ? count : Values.number(form.group(3), 1, MOST_TOKENS);
-    if (count == 0 && burst > 0) {
+    OptionalLong burst =
+        form.group(3) == null
+            ? OptionalLong.empty()
+            : OptionalLong.of(Values.number(form.group(3), 0, MOST_TOKENS));
+    if (count == 0 && burst.isPresent()) {
       throw new ConfigurationMistake("a count of 0 admits nothing, so it takes no burst.");
     }
     Algorithm algorithm =
-        form.group(4) == null ? TokenBucket.INSTANCE : Algorithm.named(form.group(4));
-    return new Limit(count, period, burst, algorithm);
+        form.group(4) == null ? TokenBucket.TOKEN_BUCKET : Algorithm.named(form.group(4));
+    return new Limit(count, period, algorithm.capacity(count, period, burst), algorithm, zone);
   }
 
   /** Identifies the count within a key. It is stored, and leaves out what may be changed. */
@@ -85,11 +91,16 @@ record Limit(long count, Period period, long burst, Algorithm algorithm) {
         OnStoreFailure.share(count, gateways),
         period,
         OnStoreFailure.share(burst, gateways),
-        algorithm);
+        algorithm,
+        zone);
   }
 
   @Override
   public String toString() {
-    return count + "/" + period + (burst == count ? "" : " burst " + burst);
+    String rate = count + "/" + period;
+    if (algorithm instanceof TokenBucket) {
+      return burst == count ? rate : rate + " burst " + burst;
+    }
+    return rate + " " + algorithm.word();
   }
 }

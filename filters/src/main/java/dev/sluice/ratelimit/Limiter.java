@@ -44,11 +44,12 @@ final class Limiter implements SmartLifecycle {
   }
 
   private Mono<Decision> ask(Tab tab, long cost) {
+    Call call = Call.take(tab.account, cost);
     return store
-        .call(Call.take(tab.account, cost))
+        .call(call)
         .map(
             answer -> {
-              Snapshot snapshot = new Snapshot(tab.account.limits(), answer, time.micros());
+              Snapshot snapshot = Snapshot.of(call, answer, time.micros());
               tab.fallback.learn(snapshot);
               return snapshot.decision(cost, Tier.STORE);
             });
@@ -58,26 +59,45 @@ final class Limiter implements SmartLifecycle {
       Tab tab, long cost, OnStoreFailure rule, StoreUnavailable failure) {
     return switch (rule) {
       case LOCAL ->
-          Mono.just(tab.fallback.take(tab.account, cost, store.gateways(), time.micros()));
-      case ALLOW -> Mono.just(new Decision(true, Tier.FALLBACK, List.of(), null));
+          Mono.just(alone(tab, Call.take(tab.account, cost)).decision(cost, Tier.FALLBACK));
+      case ALLOW ->
+          Mono.just(new Decision(Decision.Verdict.ADMITTED, Tier.FALLBACK, List.of(), 0, null));
       case DENY -> Mono.error(failure);
     };
   }
 
-  /** Gives tokens of an admitted request back to whoever paid for it. */
-  void refund(Account account, Decision decision, long tokens) {
-    long now = time.micros();
+  private Snapshot alone(Tab tab, Call call) {
+    return tab.fallback.call(call, store.gateways(), time);
+  }
+
+  /** Gives tokens back to whoever paid for a charge; or, below zero, takes more. */
+  void refund(Account account, Decision decision, Call.Refund refund) {
+    Tab tab = tabs.of(account);
     Lease lease = decision.lease();
-    if (lease != null && lease.takeBack(tokens, now)) {
-      return;
-    }
+    long tokens = refund.tokens();
     if (decision.tier() == Tier.FALLBACK) {
-      tabs.of(account).fallback.refund(account, tokens, store.gateways(), now);
-      return;
+      alone(tab, Call.refund(account, refund));
+    } else if (tokens > 0
+        ? lease == null || !lease.takeBack(tokens, time.micros())
+        : !tab.payFromLease(-tokens)) {
+      tell(tab, Call.refund(account, refund));
     }
-    store.call(Call.refund(account, tokens)).onErrorComplete(StoreUnavailable.class).subscribe();
-    // The next request here must not have to wait for the signal.
-    tabs.signalled(LimitStore.Signal.BACK, account.id());
+  }
+
+  void ban(Account account, long micros) {
+    Tab tab = tabs.of(account);
+    tell(tab, Call.ban(account, micros));
+    tab.recalled();
+  }
+
+  /** Nobody waits for the answer, and the next request here does not wait for the signal. */
+  private void tell(Tab tab, Call call) {
+    store
+        .call(call)
+        .doOnError(failure -> alone(tab, call))
+        .onErrorComplete(StoreUnavailable.class)
+        .subscribe();
+    tab.tokensCameBack();
   }
 
   Mono<Void> returnLeases() {

@@ -27,7 +27,7 @@ final class MemoryLimitStore implements LimitStore {
           String id = call.account().id();
           List<Signal> signals = new ArrayList<>(0);
           Answer answer =
-              ledgers.update(id, ledger -> ledger.apply(call, time.micros(), signals::add));
+              ledgers.update(id, ledger -> ledger.apply(call, time.epochMicros(), signals::add));
           signals.forEach(signal -> listeners.forEach(listener -> listener.accept(signal, id)));
           return answer;
         });

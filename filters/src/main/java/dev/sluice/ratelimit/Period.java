@@ -4,6 +4,10 @@ import dev.sluice.config.ConfigurationMistake;
 import dev.sluice.config.Time;
 import dev.sluice.config.Values;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -12,6 +16,9 @@ import java.util.regex.Pattern;
 record Period(int multiple, Unit unit) {
   private static final Pattern FORM = Pattern.compile("(\\d*)\\s*([a-z]+)");
   private static final Duration LONGEST = Duration.ofDays(3_660);
+
+  /** Windows count from a New Year's Day that was a Monday. */
+  private static final LocalDate ORIGIN = LocalDate.of(1968, 1, 1);
 
   /** The order is stored: it is part of {@link Limit#tag}. */
   enum Unit {
@@ -58,6 +65,24 @@ record Period(int multiple, Unit unit) {
       unit = unit == Unit.SECOND ? Unit.MINUTE : Unit.HOUR;
     }
     return new Period((int) multiple, unit);
+  }
+
+  boolean followsCalendar() {
+    return unit.compareTo(Unit.DAY) >= 0;
+  }
+
+  /** The start of the window that is {@code step} windows after the one that has the moment. */
+  long border(long epochMicros, int step, ZoneId zone) {
+    if (!followsCalendar()) {
+      return (Math.floorDiv(epochMicros, micros()) + step) * micros();
+    }
+    LocalDate today = LocalDate.ofInstant(Instant.EPOCH.plus(epochMicros, ChronoUnit.MICROS), zone);
+    ChronoUnit length =
+        unit == Unit.MONTH
+            ? ChronoUnit.MONTHS
+            : unit == Unit.WEEK ? ChronoUnit.WEEKS : ChronoUnit.DAYS;
+    long window = Math.floorDiv(length.between(ORIGIN, today), multiple) + step;
+    return ORIGIN.plus(window * multiple, length).atStartOfDay(zone).toEpochSecond() * Time.SECOND;
   }
 
   long micros() {

@@ -16,7 +16,7 @@ class RateLimitAutoConfiguration {
           case MEMORY -> new MemoryLimitStore(time);
           case REDIS ->
               new RedisLimitStore(
-                  redis.at("sluice.rate-limit.redis-url", properties.rateLimit().redisUrl()));
+                  redis.at("sluice.rate-limit.redis-url", properties.rateLimit().redisUrl()), time);
         };
     return new Limiter(store, time, properties.redis().timeout());
   }

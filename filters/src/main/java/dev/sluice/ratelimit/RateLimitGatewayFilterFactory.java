@@ -8,21 +8,22 @@ import dev.sluice.config.SluiceProperties;
 import dev.sluice.config.Values;
 import dev.sluice.filter.FilterKit;
 import dev.sluice.http.Refusals;
+import dev.sluice.key.KeySources;
 import dev.sluice.store.OnStoreFailure;
-import java.util.List;
 import java.util.Optional;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 
-/** {@code RateLimit=10/s burst 20, 1000/day}: limits how often each key may pass. */
+/** {@code RateLimit=10/s burst 20, 1000/day fixed-window}: limits how often each key may pass. */
 public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<RateLimitSettings> {
   private final Limiter limiter;
   private final FilterKit kit;
   private final RateLimitHeaders headers;
-
   private final boolean storeIsRemote;
 
   RateLimitGatewayFilterFactory(Limiter limiter, FilterKit kit, SluiceProperties properties) {
-    super("limits", "key", "name", "show-key", "on-store-failure", "local-tier");
+    super(
+        "limits key name show-key cost settle refund plan plans.* exempt ban shadow on-store-failure local-tier zone rejection.status rejection.content-type rejection.body"
+            .split(" "));
     this.limiter = limiter;
     this.kit = kit;
     this.headers = new RateLimitHeaders(properties.rateLimit().headers(), kit.time());
@@ -31,18 +32,27 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
 
   @Override
   protected RateLimitSettings read(Arguments arguments) {
+    KeySources keys = kit.keys();
     return new RateLimitSettings(
         arguments.scope(),
-        kit.keys().readOrUser(arguments),
-        arguments.list("limits", Limit::parseAll).orElseThrow(() -> Arguments.missing("limits")),
+        keys.readOrUser(arguments),
+        Plans.read(arguments, keys, arguments.get("zone", "UTC", Values::zone)),
+        arguments.get("cost", "1", text -> Cost.parse(text, keys)),
+        Settlement.read(arguments),
+        arguments
+            .list("exempt", text -> Exemptions.parse(text, keys.addresses()))
+            .orElse(Exemptions.NONE),
+        arguments.optional("ban", Ban::parse).orElse(null),
+        Rejection.read(arguments),
         new Limiter.Mode(
             arguments.get("local-tier", "true", Values::flag) && storeIsRemote,
-            OnStoreFailure.read(arguments)));
+            OnStoreFailure.read(arguments)),
+        arguments.get("shadow", "false", Values::flag));
   }
 
   @Override
   protected void check(RateLimitSettings settings, RouteOutline route) {
-    settings.key().checkAgainst(route);
+    settings.sources().forEach(source -> source.checkAgainst(route));
     Optional<Limit> twice =
         route
             .earlier(RateLimitSettings.class)
@@ -58,10 +68,17 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
   @Override
   protected GatewayFilter create(RateLimitSettings settings, String routeId) {
     Refusals refusals = kit.refusals(routeId, name());
+    Cashier cashier =
+        new Cashier(
+            settings,
+            limiter,
+            new DecisionMeters(kit.registry(), routeId, settings.shadow()),
+            kit.time());
     return kit.supplying(
-        List.of(settings.key()),
+        settings.sources(),
         refusals,
-        new RateLimitFilter(
-            settings, limiter, headers, new DecisionMeters(kit.registry(), routeId), refusals));
+        settings.shadow()
+            ? new ShadowFilter(cashier, headers, refusals)
+            : new RateLimitFilter(cashier, headers, refusals));
   }
 }

@@ -90,7 +90,7 @@ final class RateLimitHeaders {
     if (reading.resetIn() == Reading.NEVER) {
       headers.remove(RESET);
     } else {
-      long resetAt = time.epochMillis() * Time.MILLISECOND + reading.resetIn();
+      long resetAt = time.epochMicros() + reading.resetIn();
       headers.set(RESET, Long.toString(Time.seconds(resetAt)));
     }
   }

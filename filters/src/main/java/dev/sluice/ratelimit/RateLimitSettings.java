@@ -3,15 +3,34 @@ package dev.sluice.ratelimit;
 import dev.sluice.key.KeySource;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The arguments of one RateLimit filter. */
-record RateLimitSettings(String name, KeySource key, List<Limit> limits, Limiter.Mode mode) {
+record RateLimitSettings(
+    String name,
+    KeySource key,
+    Plans plans,
+    Cost cost,
+    Settlement settlement,
+    Exemptions exemptions,
+    @Nullable Ban ban,
+    Rejection rejection,
+    Limiter.Mode mode,
+    boolean shadow) {
+
+  List<KeySource> sources() {
+    return Stream.of(Stream.of(key), plans.sources(), cost.sources())
+        .flatMap(some -> some)
+        .toList();
+  }
 
   /** Two such filters on a route would charge every request twice to one count. */
   Optional<Limit> countSharedWith(RateLimitSettings other) {
     boolean sameKeys = name.equals(other.name) && key.toString().equals(other.key.toString());
-    return limits.stream()
-        .filter(limit -> sameKeys && other.limits.stream().anyMatch(limit::sharesCountWith))
+    return plans
+        .all()
+        .filter(limit -> sameKeys && other.plans.all().anyMatch(limit::sharesCountWith))
         .findFirst();
   }
 }

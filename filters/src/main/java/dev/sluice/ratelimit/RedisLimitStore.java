@@ -1,18 +1,21 @@
 package dev.sluice.ratelimit;
 
+import dev.sluice.config.Time;
 import dev.sluice.config.Values;
-import dev.sluice.ratelimit.LimitStore.Signal;
 import dev.sluice.redis.Redis;
 import dev.sluice.redis.Reply;
 import dev.sluice.redis.Script;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.IntSupplier;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Signal;
 
-/** Counts in Redis: one string for each key, changed only by take.lua. */
+/** Counts in Redis: one string for each key, and a log for each sliding window. See take.lua. */
 final class RedisLimitStore implements LimitStore {
   private static final String KIND = "r:";
   private static final List<Answer.Elsewhere> ELSEWHERE = List.of(Answer.Elsewhere.values());
@@ -20,45 +23,94 @@ final class RedisLimitStore implements LimitStore {
   private final Redis redis;
   private final Script take;
   private final IntSupplier gateways;
+  private final Time time;
 
-  RedisLimitStore(Redis redis) {
-    this(redis, redis.prepare("ratelimit/take"));
+  RedisLimitStore(Redis redis, Time time) {
+    this(redis, redis.prepare("ratelimit/take"), time);
   }
 
-  RedisLimitStore(Redis redis, Script take) {
+  RedisLimitStore(Redis redis, Script take, Time time) {
     this.redis = redis;
     this.take = take;
     this.gateways = redis.joinFleet();
+    this.time = time;
   }
 
   @Override
   public Mono<Answer> call(Call call) {
-    Call.Report report = call.report();
-    List<Limit> limits = call.account().limits();
-    List<Object> arguments = new ArrayList<>(9 + 4 * limits.size() + call.costs().size());
-    Collections.addAll(
-        arguments, redis.channel(), call.leaseId(), call.wanted(), call.patience(), call.refund());
-    Collections.addAll(
-        arguments, report.leaseId(), report.unspent(), report.spentSince(), limits.size());
-    for (Limit limit : limits) {
-      Collections.addAll(
-          arguments, limit.tag(), limit.count(), limit.period().micros(), limit.burst());
+    List<Object> arguments = new ArrayList<>(4);
+    arguments.add(redis.channel());
+    arguments.add(pack(call));
+    ByteBuffer costs = ByteBuffer.allocate(Double.BYTES * call.costs().size());
+    call.costs().forEach(cost -> costs.putDouble(cost.doubleValue()));
+    arguments.add(costs.array());
+    call.account().limits().forEach(limit -> arguments.add(pack(limit)));
+    return redis.run(take, keysOf(call.account()), arguments).map(RedisLimitStore::answer);
+  }
+
+  /** A log has the counts' key as its hash tag, and so their slot. */
+  private List<String> keysOf(Account account) {
+    String counts = redis.key(KIND + account.id());
+    List<String> keys = new ArrayList<>(1);
+    keys.add(counts);
+    for (Limit limit : account.limits()) {
+      if (limit.algorithm() instanceof SlidingWindow) {
+        keys.add(redis.key("w:{" + counts + "}" + limit.tag()));
+      }
     }
-    arguments.addAll(call.costs());
-    return redis
-        .run(take, List.of(redis.key(KIND + call.account().id())), arguments)
-        .map(RedisLimitStore::answer);
+    return keys;
+  }
+
+  private static byte[] pack(Call call) {
+    Call.Bid bid = call.bid();
+    Call.Report report = call.report();
+    Call.Refund refund = call.refund();
+    return doubles(
+        bid.leaseId(),
+        bid.wanted(),
+        bid.patience(),
+        report.leaseId(),
+        report.unspent(),
+        report.spentSince(),
+        refund.tokens(),
+        refund.askedAgo(),
+        refund.answeredAgo(),
+        call.ban());
+  }
+
+  private byte[] pack(Limit limit) {
+    Period period = limit.period();
+    if (!(limit.algorithm() instanceof FixedWindow) || !period.followsCalendar()) {
+      return doubles(limit.tag(), limit.count(), period.micros(), limit.burst());
+    }
+    long now = time.epochMicros();
+    LongStream borders =
+        IntStream.rangeClosed(-1, 2).mapToLong(step -> period.border(now, step, limit.zone()));
+    return doubles(
+        LongStream.concat(
+                LongStream.of(limit.tag(), limit.count(), period.micros(), limit.burst()), borders)
+            .toArray());
+  }
+
+  /** Lua's numbers, which it unpacks much faster than it parses text. */
+  private static byte[] doubles(long... numbers) {
+    ByteBuffer packed = ByteBuffer.allocate(Double.BYTES * numbers.length);
+    for (long number : numbers) {
+      packed.putDouble((double) number);
+    }
+    return packed.array();
   }
 
   private static Answer answer(Reply reply) {
     int admitted = (int) reply.number();
     long leased = reply.number();
     Answer.Elsewhere elsewhere = ELSEWHERE.get((int) reply.number());
+    long bannedFor = reply.number();
     List<Standing> standings = new ArrayList<>(2);
     while (reply.hasMore()) {
-      standings.add(new Standing(reply.number(), reply.number()));
+      standings.add(new Standing(reply.number(), reply.number(), reply.number()));
     }
-    return new Answer(admitted, leased, elsewhere, standings);
+    return new Answer(admitted, leased, elsewhere, bannedFor, standings);
   }
 
   @Override

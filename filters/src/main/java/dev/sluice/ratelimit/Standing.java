@@ -7,8 +7,9 @@ import dev.sluice.config.Time;
  *
  * @param left the tokens that can be had now; below zero after the limit was lowered
  * @param fullIn microseconds until nothing is used, if nobody takes more
+ * @param dueIn microseconds until it has room for the first request that was not admitted
  */
-record Standing(long left, long fullIn) {
+record Standing(long left, long fullIn, long dueIn) {
   /** A hundred years. Longer times are cut to this, which a double still holds exactly. */
   static final long LONGEST = 36_500L * 86_400 * Time.SECOND;
 }

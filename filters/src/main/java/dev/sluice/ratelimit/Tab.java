@@ -86,6 +86,16 @@ final class Tab {
         : null;
   }
 
+  /** Charges more to the open lease, or else gives that up so that it does not hide the debt. */
+  boolean payFromLease(long tokens) {
+    Lease open = lease;
+    if (open != null && open.spend(tokens, context.time.micros()) != null) {
+      return true;
+    }
+    handBack().subscribe();
+    return false;
+  }
+
   private void join(Waiter waiter) {
     boolean joined;
     synchronized (this) {
@@ -124,7 +134,7 @@ final class Tab {
     long wanted = retired ? 0 : demand.nextLease(costs.get(0), now);
     long leaseId = wanted == 0 ? 0 : ThreadLocalRandom.current().nextLong(1, LEASE_IDS);
     long patience = now >= quietUntil ? context.patience : 0;
-    return new Call(account, costs, leaseId, wanted, patience, 0, closeLease(now));
+    return Call.take(account, costs, new Call.Bid(leaseId, wanted, patience), closeLease(now));
   }
 
   private void send(Call call, long now) {
@@ -132,7 +142,7 @@ final class Tab {
   }
 
   private void answered(Call call, Answer answer, long askedAt) {
-    Snapshot snapshot = new Snapshot(account.limits(), answer, context.time.micros());
+    Snapshot snapshot = Snapshot.of(call, answer, context.time.micros());
     List<Waiter> decided;
     boolean unwanted;
     synchronized (this) {
@@ -142,15 +152,16 @@ final class Tab {
       decided =
           waiters.admit(
               answer.admitted(),
-              behind ->
-                  snapshot.admission(answer.leased() + behind, snapshot.at(), Tier.STORE, null));
+              (cost, behind) ->
+                  snapshot.admission(
+                      cost, answer.leased() + behind, snapshot.at(), Tier.STORE, null));
       if (answer.admitted() < call.costs().size()) {
         fellShort(snapshot, askedAt, decided);
       } else {
         recallEndsAt = NO_RECALL;
       }
       if (answer.leased() > 0) {
-        open(new Lease(call.leaseId(), snapshot, askedAt), snapshot.at(), decided);
+        open(new Lease(call.bid().leaseId(), snapshot, askedAt), snapshot.at(), decided);
       }
       unwanted = answer.leased() > 0 && (recalledInFlight || retired);
     }
@@ -163,7 +174,8 @@ final class Tab {
   private void open(Lease granted, long now, List<Waiter> decided) {
     waiters.decideAll(cost -> granted.spend(cost, now), decided);
     lease = granted;
-    leaseTimer = context.time.after(granted.endsAt() - now, () -> handBack().subscribe());
+    leaseTimer =
+        context.time.after(Math.max(0, granted.endsAt() - now), () -> handBack().subscribe());
   }
 
   private void fellShort(Snapshot snapshot, long askedAt, List<Waiter> decided) {

@@ -1,6 +1,8 @@
 package dev.sluice.ratelimit;
 
+import dev.sluice.config.ConfigurationMistake;
 import dev.sluice.config.Time;
+import java.util.OptionalLong;
 
 /**
  * A token bucket that keeps its promise while gateways spend tokens out of its sight: in any span,
@@ -18,13 +20,26 @@ import dev.sluice.config.Time;
  * after the fact.
  */
 enum TokenBucket implements Algorithm {
-  INSTANCE;
+  TOKEN_BUCKET;
 
   private static final long BATCH_TIME = 50 * Time.MILLISECOND;
 
   @Override
   public int code() {
     return 0;
+  }
+
+  @Override
+  public long capacity(long count, Period period, OptionalLong burst) {
+    if (burst.orElse(1) == 0) {
+      throw new ConfigurationMistake("a burst of 0 admits nothing. To block a route, write 0/s.");
+    }
+    return burst.orElse(count);
+  }
+
+  @Override
+  public void refund(Count count, Limit limit, long tokens, long asked, long answered) {
+    count.used = Math.max(count.held, count.used - tokens);
   }
 
   @Override
@@ -54,24 +69,18 @@ enum TokenBucket implements Algorithm {
   }
 
   @Override
-  public long batch(Limit limit) {
-    return Math.min(limit.tokensIn(BATCH_TIME), limit.burst() / 4);
+  public long mostLeased(Limit limit, long share) {
+    return Math.max(share, Math.min(limit.tokensIn(BATCH_TIME), limit.burst() / 4));
   }
 
   @Override
   public long timeUntil(Count count, Limit limit, long tokens, long now) {
-    return Math.max(0, count.at + limit.timeFor(count.used + tokens - limit.burst()) - now);
+    return count.at + limit.timeFor(count.used + tokens - limit.burst()) - now;
   }
 
   @Override
   public long timeUntil(Standing standing, Limit limit, long tokens) {
-    if (standing.fullIn() == Standing.LONGEST) {
-      return limit.timeFor(tokens - standing.left());
-    }
-    // Both times were rounded up, so their difference may be a microsecond short.
-    return standing.fullIn()
-        - limit.timeFor(limit.burst() - tokens)
-        + (tokens < limit.burst() ? 1 : 0);
+    return limit.timeFor(tokens - standing.left());
   }
 
   /** The refill since the answer is left out, as it is from the remainder that goes with this. */

@@ -3,6 +3,7 @@ package dev.sluice.ratelimit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.MonoSink;
@@ -56,12 +57,12 @@ final class Waiters {
     return next.stream().map(waiter -> waiter.cost).toList();
   }
 
-  /** Admits the first so many. The rule is given what those behind each of them have cost. */
-  List<Waiter> admit(int count, LongFunction<Decision> rule) {
+  /** Admits the first so many. The rule is given each one's cost, and that of those behind it. */
+  List<Waiter> admit(int count, BiFunction<Long, Long, Decision> rule) {
     List<Waiter> head = queue.subList(0, count);
     long behind = 0;
     for (int i = count - 1; i >= 0; i--) {
-      head.get(i).decision = rule.apply(behind);
+      head.get(i).decision = rule.apply(head.get(i).cost, behind);
       behind += head.get(i).cost;
     }
     List<Waiter> admitted = new ArrayList<>(head);

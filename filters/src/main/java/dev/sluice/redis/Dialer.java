@@ -1,6 +1,7 @@
 package dev.sluice.redis;
 
 import io.lettuce.core.ClientOptions;
+import io.lettuce.core.MaintNotificationsConfig;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
@@ -40,6 +41,7 @@ final class Dialer {
     client.setOptions(
         ClientOptions.builder()
             .autoReconnect(false)
+            .maintNotificationsConfig(MaintNotificationsConfig.disabled())
             .requestQueueSize(MOST_UNANSWERED)
             .sslOptions(tls)
             .socketOptions(SocketOptions.builder().connectTimeout(PATIENCE).build())

@@ -1,19 +1,19 @@
 package dev.sluice.store;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.Expiry;
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.config.Time;
-import java.time.Duration;
-import java.time.temporal.ChronoUnit;
-import java.util.concurrent.ForkJoinPool;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * The memory store's counterpart of Redis keys: entries that are changed atomically and that
- * expire. A full table takes no new keys. It never evicts, which would wipe a count or free a lock.
+ * The memory store's counterpart of Redis keys: entries that are changed atomically, and swept away
+ * some time after they expire. It is no cache. A full table takes no new keys, because evicting one
+ * would wipe a count or free a lock.
  *
  * @param <E> an entry, which is mutable and touched only inside {@link #update}
  */
@@ -21,13 +21,17 @@ public final class MemoryTable<E extends MemoryTable.Expiring> {
   /** A table gets a tenth of the heap, at some 400 bytes an entry. */
   private static final long HEAP_BYTES_PER_ENTRY = 4_000;
 
+  private static final long SWEEP_EVERY = 2 * Time.SECOND;
+
   /** An entry that knows when it has nothing more to say. */
   public interface Expiring {
-    /** The time, on {@link Time#micros}, from which a new entry would do as well as this one. */
+    /** The time, on {@link Time#epochMicros}, from which a blank one would do as well. */
     long expiresAt();
   }
 
-  private final Cache<String, E> entries;
+  private final Map<String, E> entries = new ConcurrentHashMap<>();
+  private final AtomicLong sweepAt = new AtomicLong(Long.MIN_VALUE);
+  private final Time time;
   private final Supplier<E> blank;
   private final long capacity;
 
@@ -36,17 +40,9 @@ public final class MemoryTable<E extends MemoryTable.Expiring> {
   }
 
   MemoryTable(Time time, Supplier<E> blank, long capacity) {
+    this.time = time;
     this.blank = blank;
     this.capacity = capacity;
-    this.entries =
-        Caffeine.newBuilder()
-            .ticker(() -> time.micros() * 1_000)
-            .expireAfter(
-                Expiry.writing(
-                    (String key, E entry) ->
-                        Duration.of(
-                            Math.max(0, entry.expiresAt() - time.micros()), ChronoUnit.MICROS)))
-            .build();
   }
 
   /**
@@ -55,24 +51,34 @@ public final class MemoryTable<E extends MemoryTable.Expiring> {
    * @throws StoreUnavailable if the key is new and the table is full
    */
   public <R> R update(String key, Function<E, R> change) {
+    long now = time.epochMicros();
+    sweepIfDue(now);
     AtomicReference<R> result = new AtomicReference<>();
-    entries
-        .asMap()
-        .compute(
-            key,
-            (same, found) -> {
-              if (found == null && entries.estimatedSize() >= capacity) {
-                return null;
-              }
-              E entry = found == null ? blank.get() : found;
-              result.set(change.apply(entry));
-              return entry;
-            });
-    R outcome = result.get();
-    if (outcome == null) {
-      ForkJoinPool.commonPool().execute(entries::cleanUp);
-      throw StoreUnavailable.unfit("The memory store is full. Try again.");
+    entries.compute(
+        key,
+        (same, found) -> {
+          if (found == null && entries.size() >= capacity) {
+            throw StoreUnavailable.unfit("The memory store is full. Try again.");
+          }
+          E entry = found == null ? blank.get() : found;
+          result.set(change.apply(entry));
+          return entry.expiresAt() <= now ? null : entry;
+        });
+    return requireNonNull(result.get());
+  }
+
+  private void sweepIfDue(long now) {
+    long due = sweepAt.get();
+    if (now >= due && sweepAt.compareAndSet(due, now + SWEEP_EVERY)) {
+      time.after(
+          0,
+          () ->
+              entries
+                  .keySet()
+                  .forEach(
+                      key ->
+                          entries.computeIfPresent(
+                              key, (same, entry) -> entry.expiresAt() <= now ? null : entry)));
     }
-    return outcome;
   }
 }

@@ -3,13 +3,17 @@
 -- stretches, then each lease's id, tokens, time of grant and time of recall (0: none).
 local ledger = {}
 
+local function blank(tag, at)
+  return { tag = tag, used = 0, at = at, leases = {}, held = 0 }
+end
+
 -- Returns the counts in their stored order.
 function ledger.read(key)
   local counts, stored = {}, redis.call('GET', key)
   local values = stored and { cmsgpack.unpack(stored) } or {}
   local i = 1
   while values[i] do
-    local count = ledger.blank(values[i], values[i + 2])
+    local count = blank(values[i], values[i + 2])
     count.used = values[i + 1]
     i = i + 3
     local extra = values[i]
@@ -27,8 +31,34 @@ function ledger.read(key)
   return counts
 end
 
-function ledger.blank(tag, now)
-  return { tag = tag, used = 0, at = now, leases = {}, held = 0, idle = {} }
+function ledger.find(counts, tag)
+  for _, count in ipairs(counts) do
+    if count.tag == tag then
+      return count
+    end
+  end
+end
+
+-- Returns the count with the tag, which is added if there is none.
+function ledger.open(counts, tag, now)
+  local count = ledger.find(counts, tag)
+  if not count then
+    count = blank(tag, now)
+    counts[#counts + 1] = count
+  end
+  return count
+end
+
+function ledger.add_lease(count, lease)
+  count.idle = count.leases[1] and count.idle or {}
+  count.leases[#count.leases + 1] = lease
+  count.used, count.held = count.used + lease.tokens, count.held + lease.tokens
+end
+
+-- The lease's tokens count as spent from here on. It may have ended with its window already.
+function ledger.remove_lease(count, index)
+  local lease = table.remove(count.leases, index)
+  count.held = count.held - (lease and lease.tokens or 0)
 end
 
 -- Stores the counts for `life` microseconds. Those that the caller does not know may need longer.

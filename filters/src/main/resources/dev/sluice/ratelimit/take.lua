@@ -2,96 +2,108 @@
 -- One call of a gateway about one key: settles its last lease, admits requests and grants a new
 -- lease, on all the limits or on none. Ledger.java does the same in memory; Call.java and
 -- Answer.java describe the arguments and the result. Times are in microseconds.
--- KEYS[1]  the key's counts
--- ARGV     the signal channel; the fields of `call` below; the number of limits, and each one's
---          tag, count, period and burst; then the cost of each waiting request
+-- KEYS  the key's counts; then the log of each sliding window
+-- ARGV  the signal channel; then, as packed doubles, the call, the costs, and each limit
 local LAPSE, MOST_LEASES, LONGEST = 7000000, 64, 3153600000000000
 local NOWHERE, HELD, RECALLED = 0, 1, 2
+local BAN = 0 -- the tag of a count whose `at` is the end of a ban
 
 local now = require('redis/clock')
 local ledger = require('ratelimit/ledger')
-local algorithms = { [0] = require('ratelimit/token-bucket') }
+local lease_id, wanted, patience, settled_id, unspent, spent_ago, refund, asked_ago, answered_ago,
+  ban_for = struct.unpack('>dddddddddd', ARGV[2])
 
-local position = 1
-local function argument()
-  position = position + 1
-  return tonumber(ARGV[position])
-end
-
-local function signal(word)
-  redis.pcall('PUBLISH', ARGV[1], word .. ' ' .. KEYS[1]) -- a hint, which an ACL may forbid
-end
-
-local call = {
-  lease_id = argument(), wanted = argument(), patience = argument(), refund = argument(),
-  settled_id = argument(), unspent = argument(), spent_since = now - argument(),
-}
-
-local counts, limits = ledger.read(KEYS[1]), {}
-for i = 1, argument() do
-  local limit = { tag = argument(), count = argument(), period = argument(), burst = argument() }
-  limit.algorithm = algorithms[limit.tag % 4]
-  for _, count in ipairs(counts) do
-    if count.tag == limit.tag then
-      limit.state = count
-    end
+-- An algorithm has advance, refund and time_until. It may have note, to hear of tokens that are
+-- spent, and most_leased and credit if it grants leases. Only those in use are built.
+local function algorithm_of(code)
+  if code == 0 then
+    return require('ratelimit/token-bucket')
+  elseif code == 1 then
+    return require('ratelimit/fixed-window')
+  elseif code == 2 then
+    return require('ratelimit/sliding-window')
   end
-  if not limit.state then
-    limit.state = ledger.blank(limit.tag, now)
-    counts[#counts + 1] = limit.state
-  end
-  limits[i] = limit
+  return require('ratelimit/leaky-bucket')
 end
 
-local function remove_lease(count, index)
-  local lease = table.remove(count.leases, index)
-  count.held = count.held - lease.tokens
-  return lease
+local counts, limits, logs = ledger.read(KEYS[1]), {}, 1
+for i = 4, #ARGV do
+  local tag, count, period, burst = struct.unpack('>dddd', ARGV[i])
+  local limit = {
+    count = count, period = period, burst = burst,
+    algorithm = algorithm_of(tag % 4), state = ledger.open(counts, tag, now),
+  }
+  if tag % 4 == 2 then
+    logs = logs + 1
+    limit.log = KEYS[logs]
+  elseif #ARGV[i] > 32 then
+    limit.borders = string.sub(ARGV[i], 33)
+  end
+  limits[i - 3] = limit
+end
+
+local function spend(limit, tokens)
+  limit.state.used = limit.state.used + tokens
+  if tokens > 0 and limit.algorithm.note then
+    limit.algorithm.note(limit.state, limit, tokens, now)
+  end
 end
 
 -- Brings each count up to now. A lease that was never settled counts as spent when it lapses.
-local came_back, recalling, room = call.refund > 0, false, math.huge
+local came_back, recalling, room = refund > 0, false, math.huge
 for _, limit in ipairs(limits) do
   local count, algorithm = limit.state, limit.algorithm
   while count.leases[1] and count.leases[1].granted + LAPSE <= now do
-    algorithm.advance(count, limit, math.max(count.at, count.leases[1].granted + LAPSE))
-    remove_lease(count, 1)
+    algorithm.advance(count, limit, count.leases[1].granted + LAPSE)
+    ledger.remove_lease(count, 1)
   end
   algorithm.advance(count, limit, now)
   for i = #count.leases, 1, -1 do
     local lease = count.leases[i]
-    recalling = recalling or lease.recalled > 0 and now - lease.recalled < call.patience
-    if lease.id == call.settled_id then
-      remove_lease(count, i)
-      count.used = count.used - call.unspent
-      algorithm.credit(count, limit, lease.tokens - call.unspent, call.spent_since)
-      algorithm.advance(count, limit, now)
+    recalling = recalling or lease.recalled > 0 and now - lease.recalled < patience
+    if lease.id == settled_id then
+      ledger.remove_lease(count, i)
+      count.used = count.used - unspent
       came_back = came_back or lease.recalled > 0
+      if algorithm.credit then
+        algorithm.credit(count, limit, lease.tokens - unspent, now - spent_ago)
+        algorithm.advance(count, limit, now)
+      end
     end
   end
-  count.used = math.max(count.held, count.used - call.refund)
+  if refund > 0 then
+    algorithm.refund(count, limit, refund, now - asked_ago, now - answered_ago)
+  else
+    spend(limit, -refund)
+  end
   room = math.min(room, limit.burst - count.used)
 end
 
+if ban_for > 0 then
+  ledger.open(counts, BAN, now).at = now + ban_for
+end
+local ban = ledger.find(counts, BAN)
+local banned = ban and math.max(0, ban.at - now) or 0
+
 -- Admits requests in order, up to the first that does not fit.
 local admitted, spent, cost, refused = 0, 0, 0, false
-while position < #ARGV and not refused do
-  cost = argument()
-  refused = spent + cost > room
+while 8 * admitted < #ARGV[3] and not refused do
+  cost = struct.unpack('>d', ARGV[3], 8 * admitted + 1)
+  refused = banned > 0 or spent + cost > room
   if not refused then
     admitted, spent = admitted + 1, spent + cost
   end
 end
 
-local leased = (refused or recalling) and 0 or math.min(call.wanted, room - spent)
-local within_reach = refused
+-- A lease leaves most of the tokens to others, and is never too small for another request.
+local leased = (refused or recalling) and 0 or math.min(wanted, room - spent)
+local within_reach = refused and banned == 0
 for _, limit in ipairs(limits) do
-  local count = limit.state
-  count.used = count.used + spent
-  local left = limit.burst - count.used
-  local share = math.floor(left / (4 * (#count.leases + 1)))
-  leased = #count.leases < MOST_LEASES
-    and math.min(leased, math.max(share, limit.algorithm.batch(limit))) or 0
+  local count, most_leased = limit.state, limit.algorithm.most_leased
+  spend(limit, spent)
+  local left, holders = limit.burst - count.used, #count.leases + 1
+  leased = leased > 0 and most_leased and holders <= MOST_LEASES
+    and math.min(leased, most_leased(limit, math.floor(left / (4 * holders)))) or 0
   within_reach = within_reach and left + count.held >= cost
 end
 if leased < math.max(cost, 1) then
@@ -99,38 +111,43 @@ if leased < math.max(cost, 1) then
 end
 
 -- Recalls other gateways' leases if they could cover the request that was refused.
-local elsewhere, announce = within_reach and HELD or NOWHERE, false
-for _, limit in ipairs(limits) do
-  for _, lease in ipairs(within_reach and call.patience > 0 and limit.state.leases or {}) do
-    if lease.recalled == 0 then
-      lease.recalled, announce = now, true
-    end
-    if now - lease.recalled < call.patience then
-      elsewhere = RECALLED
+local elsewhere, recall = within_reach and HELD or NOWHERE, ban_for > 0
+if within_reach and patience > 0 then
+  for _, limit in ipairs(limits) do
+    for _, lease in ipairs(limit.state.leases) do
+      if lease.recalled == 0 then
+        lease.recalled, recall = now, true
+      end
+      elsewhere = now - lease.recalled < patience and RECALLED or elsewhere
     end
   end
 end
 
-local answer, life = { admitted, leased, elsewhere }, 0
-for _, limit in ipairs(limits) do
-  local count, time_until = limit.state, limit.algorithm.time_until
-  if leased > 0 then
-    count.idle = count.leases[1] and count.idle or {}
-    count.leases[#count.leases + 1] =
-      { id = call.lease_id, tokens = leased, granted = now, recalled = 0 }
-    count.used = count.used + leased
+local function time_until(limit, tokens)
+  if limit.state.used + tokens <= limit.burst then
+    return 0
   end
-  local full_in = math.min(LONGEST, time_until(count, limit, limit.burst, now))
-  answer[#answer + 1] = limit.burst - count.used
-  answer[#answer + 1] = full_in
+  return math.min(LONGEST, math.max(0, limit.algorithm.time_until(limit.state, limit, tokens, now)))
+end
+
+local answer, life = { admitted, leased, elsewhere, banned }, banned
+for i, limit in ipairs(limits) do
+  local count = limit.state
+  if leased > 0 then
+    ledger.add_lease(count, { id = lease_id, tokens = leased, granted = now, recalled = 0 })
+  end
+  local full_in = time_until(limit, limit.burst)
+  answer[3 * i + 2], answer[3 * i + 3] = limit.burst - count.used, full_in
+  answer[3 * i + 4] = refused and time_until(limit, cost) or 0
   life = math.max(life, full_in + (count.leases[1] and LAPSE or 0))
 end
 
 ledger.write(KEYS[1], counts, life, #counts > #limits)
-if announce then
-  signal('recall')
+-- Signals are hints, which an ACL may forbid.
+if recall then
+  redis.pcall('PUBLISH', ARGV[1], 'recall ' .. KEYS[1])
 end
-if came_back then
-  signal('back')
+if came_back or ban_for > 0 then
+  redis.pcall('PUBLISH', ARGV[1], 'back ' .. KEYS[1])
 end
 return answer

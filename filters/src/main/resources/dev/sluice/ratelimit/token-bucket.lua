@@ -1,6 +1,9 @@
 -- The token bucket. TokenBucket.java explains it, and does the same arithmetic.
-local idle = require('ratelimit/idle')
 local bucket = {}
+
+local function idle()
+  return require('ratelimit/idle')
+end
 
 local function time_for(tokens, limit)
   return math.ceil(tokens * limit.period / limit.count)
@@ -18,26 +21,31 @@ function bucket.advance(count, limit, now)
   else
     if count.leases[1] then
       local idle_from = math.min(now, from + time_for(spent, limit))
-      count.idle = idle.add(count.idle, idle_from, now, count.leases[1].granted)
+      count.idle = idle().add(count.idle, idle_from, now, count.leases[1].granted)
     end
     count.used, count.at = count.held, now
   end
 end
 
 function bucket.credit(count, limit, spent, since)
-  local length = math.min(time_for(spent, limit), idle.length_since(count.idle, since))
+  local stretches = idle()
+  local length = math.min(time_for(spent, limit), stretches.length_since(count.idle, since))
   local earned = math.min(spent, tokens_in(length, limit))
-  count.idle = idle.use(count.idle, since, length)
+  count.idle = stretches.use(count.idle, since, length)
   count.used = count.used - earned
   count.at = count.at - math.max(0, length - time_for(earned, limit))
 end
 
-function bucket.batch(limit)
-  return math.min(tokens_in(50000, limit), math.floor(limit.burst / 4))
+function bucket.refund(count, _, tokens)
+  count.used = math.max(count.held, count.used - tokens)
+end
+
+function bucket.most_leased(limit, share)
+  return math.max(share, math.min(tokens_in(50000, limit), math.floor(limit.burst / 4)))
 end
 
 function bucket.time_until(count, limit, tokens, now)
-  return math.max(0, count.at + time_for(count.used + tokens - limit.burst, limit) - now)
+  return count.at + time_for(count.used + tokens - limit.burst, limit) - now
 end
 
 return bucket

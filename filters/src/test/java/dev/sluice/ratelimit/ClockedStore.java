@@ -2,13 +2,13 @@ package dev.sluice.ratelimit;
 
 import dev.sluice.config.Time;
 import dev.sluice.redis.TestRedis;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.ObjLongConsumer;
-import reactor.core.Disposable;
-import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
 
 /** A store whose clock a test sets, with the signals that it has sent. */
 final class ClockedStore {
@@ -25,33 +25,25 @@ final class ClockedStore {
     store.listen((signal, id) -> signals.add(signal + " " + id));
   }
 
-  static ClockedStore inMemory() {
-    AtomicLong now = new AtomicLong(START);
-    Scheduler stopped =
-        new Scheduler() {
-          @Override
-          public long now(TimeUnit unit) {
-            return unit.convert(now.get(), TimeUnit.MICROSECONDS);
-          }
-
-          @Override
-          public Disposable schedule(Runnable task) {
-            throw new UnsupportedOperationException();
-          }
-
-          @Override
-          public Worker createWorker() {
-            throw new UnsupportedOperationException();
-          }
-        };
-    return new ClockedStore(
-        new MemoryLimitStore(new Time(stopped)), (account, time) -> now.set(time));
+  private static Time stoppedAt(AtomicLong now) {
+    return new Time(Schedulers.parallel(), () -> Instant.EPOCH.plus(now.get(), ChronoUnit.MICROS));
   }
 
+  static ClockedStore inMemory() {
+    AtomicLong now = new AtomicLong(START);
+    return new ClockedStore(new MemoryLimitStore(stoppedAt(now)), (account, time) -> now.set(time));
+  }
+
+  /** The gateway's own clock is an hour behind. */
   static ClockedStore in(TestRedis redis) {
+    AtomicLong behind = new AtomicLong();
     return new ClockedStore(
-        new RedisLimitStore(redis.redis(), TestRedis.withTestClock("ratelimit/take")),
-        (account, time) -> redis.setClock("r:" + account.id(), time));
+        new RedisLimitStore(
+            redis.redis(), TestRedis.withTestClock("ratelimit/take"), stoppedAt(behind)),
+        (account, time) -> {
+          behind.set(time - 3_600 * Time.SECOND);
+          redis.setClock("r:" + account.id(), time);
+        });
   }
 
   /** Makes the call so many microseconds after the start. */

@@ -7,11 +7,17 @@ import static org.awaitility.Awaitility.await;
 
 import dev.sluice.ratelimit.Answer.Elsewhere;
 import dev.sluice.ratelimit.Call.Report;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What every store does. Times count from the start of a test. */
 abstract class LimitStoreContract {
@@ -28,21 +34,29 @@ abstract class LimitStoreContract {
   }
 
   Account account(String limits) {
-    return new Account(id, Limit.parseAll(limits));
+    return new Account(id, Limit.parseAll(limits, ZoneOffset.UTC));
   }
 
   Answer take(long at, String limits, long... costs) {
     List<Long> each = Arrays.stream(costs).boxed().toList();
-    return store.callAt(at, new Call(account(limits), each, 0, 0, PATIENCE, 0, Report.NONE));
+    return store.callAt(
+        at, Call.take(account(limits), each, new Call.Bid(0, 0, PATIENCE), Report.NONE));
   }
 
   Answer lease(long at, String limits, long leaseId, long wanted) {
     return store.callAt(
-        at, new Call(account(limits), List.of(1L), leaseId, wanted, PATIENCE, 0, Report.NONE));
+        at,
+        Call.take(
+            account(limits), List.of(1L), new Call.Bid(leaseId, wanted, PATIENCE), Report.NONE));
   }
 
   Answer settle(long at, String limits, Report report) {
     return store.callAt(at, Call.settle(account(limits), report));
+  }
+
+  Answer refund(long at, String limits, long tokens, long chargedAt) {
+    return store.callAt(
+        at, Call.refund(account(limits), new Call.Refund(tokens, at - chargedAt, at - chargedAt)));
   }
 
   static List<Long> left(Answer answer) {
@@ -57,7 +71,7 @@ abstract class LimitStoreContract {
 
   @Test
   void refillsSmoothlyAndKeepsFractions() {
-    assertThat(take(0, "5/s", 5).standings()).containsExactly(new Standing(0, SECOND));
+    assertThat(take(0, "5/s", 5).standings()).containsExactly(new Standing(0, SECOND, 0));
     assertThat(take(199 * MILLISECOND, "5/s", 1).admitted()).isZero();
     assertThat(take(300 * MILLISECOND, "5/s", 1, 1).admitted()).isEqualTo(1);
     assertThat(take(400 * MILLISECOND, "5/s", 1).admitted()).isEqualTo(1);
@@ -141,7 +155,87 @@ abstract class LimitStoreContract {
   @Test
   void aRefundIsAnnouncedAndNeverOverfills() {
     take(0, "10/day", 3);
-    assertThat(left(store.callAt(0, Call.refund(account("10/day"), 5)))).containsExactly(10L);
+    assertThat(left(refund(0, "10/day", 5, 0))).containsExactly(10L);
     awaitSignals("BACK");
+  }
+
+  @Test
+  void aDebtIsPaidOffBeforeAnythingElse() {
+    take(0, "10/s", 10);
+    refund(0, "10/s", -20, 0);
+    assertThat(take(SECOND, "10/s", 1).standings())
+        .containsExactly(new Standing(-10, 2 * SECOND, 1_100 * MILLISECOND));
+  }
+
+  @Test
+  void aFixedWindowEndsItsLeasesAndRefundsWithIt() {
+    String limits = "100/10s fixed-window";
+    assertThat(lease(9 * SECOND, limits, 1, 20).standings())
+        .containsExactly(new Standing(79, SECOND, 0));
+    assertThat(left(take(10 * SECOND, limits, 60, 60))).containsExactly(40L);
+    assertThat(left(settle(10 * SECOND, limits, new Report(1, 20, 0)))).containsExactly(40L);
+    assertThat(left(refund(11 * SECOND, limits, 1, 9 * SECOND))).containsExactly(40L);
+    assertThat(left(refund(11 * SECOND, limits, 5, 10 * SECOND))).containsExactly(45L);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "month, Asia/Shanghai, 2027-01-31T23:59, 2027-02-01T00:00",
+    "month, America/New_York, 2027-02-01T00:00, 2027-03-01T00:00",
+    "month, Europe/Berlin, 2027-03-01T00:00, 2027-04-01T00:00",
+    "day, Europe/Berlin, 2027-10-31T00:00, 2027-11-01T00:00",
+    "week, Asia/Kolkata, 2027-01-01T12:00, 2027-01-04T00:00",
+    "3month, UTC, 2027-05-05T00:00, 2027-07-01T00:00"
+  })
+  void aCalendarWindowEndsAtLocalMidnight(
+      String period, ZoneId zone, LocalDateTime first, LocalDateTime end) {
+    Call call =
+        Call.take(new Account(id, Limit.parseAll("1/" + period + " fixed-window", zone)), 1);
+    long from = first.atZone(zone).toEpochSecond() * SECOND - ClockedStore.START;
+    long to = end.atZone(zone).toEpochSecond() * SECOND - ClockedStore.START;
+
+    assertThat(store.callAt(from, call).standings()).containsExactly(new Standing(0, to - from, 0));
+    assertThat(
+            LongStream.of(to - 1, to, to + 1).mapToObj(time -> store.callAt(time, call).admitted()))
+        .containsExactly(0, 1, 0);
+  }
+
+  @Test
+  void aSlidingWindowFreesEachTokenOnePeriodAfterItWasSpent() {
+    String limits = "5/10s sliding-window";
+    take(SECOND, limits, 2);
+    take(4 * SECOND, limits, 3);
+    assertThat(take(5 * SECOND, limits, 2).standings().get(0).dueIn()).isEqualTo(6 * SECOND);
+    assertThat(take(5 * SECOND, limits, 3).standings().get(0).dueIn()).isEqualTo(9 * SECOND);
+    assertThat(left(refund(5 * SECOND, limits, 1, SECOND))).containsExactly(1L);
+    assertThat(left(take(11 * SECOND, limits))).containsExactly(2L);
+    assertThat(left(take(14 * SECOND, limits))).containsExactly(5L);
+  }
+
+  @Test
+  void aLeakyBucketHasRoomForThoseWhoMayWaitAndGivesUpOnlyTheLastPlace() {
+    assertThat(take(0, "10/min leaky-bucket", 1, 1, 1, 1, 1, 1, 1).admitted())
+        .as("30 s at most")
+        .isEqualTo(6);
+    assertThat(left(refund(0, "10/min leaky-bucket", 1, 0))).containsExactly(0L);
+    assertThat(take(0, "1/s burst 0 leaky-bucket", 1, 1).admitted()).isEqualTo(1);
+    assertThat(left(refund(0, "1/s burst 0 leaky-bucket", 1, 0))).containsExactly(1L);
+  }
+
+  @Test
+  void algorithmsMixAllOrNothing() {
+    String limits = "9/s, 3/min fixed-window, 5/h sliding-window, 9/s leaky-bucket";
+    assertThat(left(take(0, limits, 2, 2))).containsExactly(7L, 1L, 3L, 8L);
+    assertThat(lease(0, "100/day, 100/day sliding-window", 1, 10).leased()).isZero();
+  }
+
+  @Test
+  void aBanShutsTheKeyOutAtNoCostAndEnds() {
+    store.callAt(0, Call.ban(account("10/day"), 60 * SECOND));
+    Answer banned = take(SECOND, "10/day", 1);
+    assertThat(List.of((long) banned.admitted(), banned.bannedFor()))
+        .containsExactly(0L, 59 * SECOND);
+    assertThat(left(take(60 * SECOND, "10/day", 1))).containsExactly(9L);
+    awaitSignals("RECALL", "BACK");
   }
 }

@@ -76,7 +76,7 @@ class LimitStoreTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {1, 2, 3, 4, 5, 6})
+    @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12})
     void answersSimulatedGatewaysExactlyAsMemoryDoes(int seed) {
       ClockedStore lua = newStore();
       List<Simulation.Step> steps = Simulation.unruly(seed).steps();

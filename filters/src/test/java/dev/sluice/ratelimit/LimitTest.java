@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.config.ConfigurationMistake;
+import java.time.ZoneOffset;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -23,7 +24,7 @@ class LimitTest {
           1000000000000/month, 1/week  | [1000000000000/month, 1/week]
           """)
   void reads(String text, String limits) {
-    assertThat(Limit.parseAll(text)).hasToString(limits);
+    assertThat(Limit.parseAll(text, ZoneOffset.UTC)).hasToString(limits);
   }
 
   @ParameterizedTest
@@ -42,14 +43,16 @@ class LimitTest {
           5                    | COUNT/PERIOD
           5/0s                 | '0' is not a whole number
           5/9999month          | from 1 to 122
-          5/s burst 0          | '0' is not a whole number
+          5/s burst 0          | admits nothing
+          5/s burst 2 fixed-window | takes no burst
+          100001/h sliding-window  | at most 100000
           0/s burst 5          | takes no burst
           5/s token-buket      | Did you mean 'token-bucket'?
           5/min, 9/60s         | two limits of one period
           ,                    | holds no limit
           """)
   void refuses(String text, String cause) {
-    assertThatThrownBy(() -> Limit.parseAll(text))
+    assertThatThrownBy(() -> Limit.parseAll(text, ZoneOffset.UTC))
         .isInstanceOf(ConfigurationMistake.class)
         .hasMessageContaining(cause);
   }

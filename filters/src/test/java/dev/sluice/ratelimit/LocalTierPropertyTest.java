@@ -5,6 +5,7 @@ import static dev.sluice.config.Time.SECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.ratelimit.Simulation.Outcome;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.LongStream;
@@ -15,12 +16,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The local tier's promises, over seeded histories of several gateways. */
 class LocalTierPropertyTest {
   static LongStream seeds() {
-    return LongStream.range(0, 200);
+    return LongStream.range(0, 240);
   }
 
   @ParameterizedTest
   @MethodSource("seeds")
-  void noSpanAdmitsMoreThanTheLimit(long seed) {
+  void everyAlgorithmKeepsItsPromise(long seed) {
     Simulation simulation = Simulation.unruly(seed);
     List<Outcome> admitted =
         simulation.outcomes().stream().filter(outcome -> outcome.decision().admitted()).toList();
@@ -28,6 +29,9 @@ class LocalTierPropertyTest {
     assertThat(admitted).isNotEmpty();
     for (Limit limit : simulation.account.limits()) {
       assertThat(worstExcess(admitted, limit)).as("excess over %s", limit).isLessThanOrEqualTo(0);
+      if (limit.algorithm() instanceof LeakyBucket) {
+        assertSpaced(admitted, limit);
+      }
     }
     assertThat(simulation.outcomes())
         .allMatch(outcome -> outcome.answered() - outcome.sent() <= SECOND);
@@ -41,13 +45,40 @@ class LocalTierPropertyTest {
       for (Outcome last : admitted) {
         if (last.sent() >= first.sent()) {
           inside += last.cost();
-          worst =
-              Math.max(
-                  worst, inside - limit.burst() - limit.tokensIn(last.answered() - first.sent()));
+          worst = Math.max(worst, inside - allowed(limit, first.sent(), last.answered()));
         }
       }
     }
     return worst;
+  }
+
+  private static long allowed(Limit limit, long from, long to) {
+    long period = limit.period().micros();
+    if (limit.algorithm() instanceof FixedWindow) {
+      return limit.count() * (to / period - from / period + 1);
+    }
+    if (limit.algorithm() instanceof SlidingWindow) {
+      return limit.count() * ((to - from) / period + 1);
+    }
+    return limit.burst() + limit.tokensIn(to - from);
+  }
+
+  /**
+   * Each leaves its delay after it was decided, so a span has room only for its rate and the last.
+   */
+  private static void assertSpaced(List<Outcome> admitted, Limit limit) {
+    for (Outcome first : admitted) {
+      long from = first.sent() + first.decision().delay();
+      long to = first.answered() + first.decision().delay() + SECOND / 4;
+      long inside =
+          admitted.stream()
+              .filter(
+                  each ->
+                      each.sent() + each.decision().delay() >= from
+                          && each.answered() + each.decision().delay() <= to)
+              .count();
+      assertThat(inside).isLessThanOrEqualTo(1 + limit.tokensIn(to - from + 1));
+    }
   }
 
   @ParameterizedTest
@@ -58,7 +89,9 @@ class LocalTierPropertyTest {
     Random dice = simulation.random;
     // Over several gateways, the refill can lag by the tokens that their leases have paid out.
     Account pace =
-        new Account("client", Limit.parseAll(gateways == 1 ? "99/s burst 97" : "95/s burst 75"));
+        new Account(
+            "client",
+            Limit.parseAll(gateways == 1 ? "99/s burst 97" : "95/s burst 75", ZoneOffset.UTC));
     Ledger selfRestraint = new Ledger();
     for (int phase = 0; phase < 12; phase++) {
       int spread = 1 + dice.nextInt(gateways);

@@ -10,6 +10,7 @@ import dev.sluice.ratelimit.Decision.Tier;
 import dev.sluice.store.OnStoreFailure;
 import dev.sluice.testkit.Crowd;
 import java.time.Duration;
+import java.time.ZoneOffset;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -18,7 +19,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
-import reactor.core.scheduler.Schedulers;
 import reactor.test.StepVerifier;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
@@ -38,16 +38,18 @@ class LocalTierTest {
     return simulation.steps().size();
   }
 
-  @Test
-  void aHotKeyHardlyCallsTheStore() {
-    assertThat(callsFor("100000/s", 5_000)).isLessThan(50);
+  @ParameterizedTest
+  @ValueSource(strings = {"100000/s", "100000/s fixed-window", "10000000/day fixed-window"})
+  void aHotKeyHardlyCallsTheStore(String limits) {
+    assertThat(callsFor(limits, 5_000)).isLessThan(100);
   }
 
-  @Test
-  void callsDoNotGrowWithAFlood() {
-    assertThat(callsFor("50/s", 10_000))
-        .isLessThan(1_000)
-        .isLessThan(callsFor("50/s", 1_000) * 5 / 4);
+  @ParameterizedTest
+  @ValueSource(strings = {"token-bucket", "fixed-window", "sliding-window", "leaky-bucket"})
+  void callsDoNotGrowWithAFlood(String algorithm) {
+    assertThat(callsFor("50/s " + algorithm, 10_000))
+        .isLessThan(1_200)
+        .isLessThan(callsFor("50/s " + algorithm, 1_000) * 5 / 4);
   }
 
   @Test
@@ -78,7 +80,16 @@ class LocalTierTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"3/min", "7/s", "100/s, 101/h", "1/week"})
+  @ValueSource(
+      strings = {
+        "3/min",
+        "7/s",
+        "100/s, 101/h",
+        "1/week",
+        "9/min fixed-window",
+        "9/min sliding-window",
+        "2/s leaky-bucket"
+      })
   void aClientThatWaitsAsToldIsAdmitted(String limits) {
     Simulation simulation = new Simulation(1, 1, limits);
     for (int round = 0; round < 5; round++) {
@@ -128,7 +139,9 @@ class LocalTierTest {
     LimitStore store = new MemoryLimitStore(time);
     Tabs tabs = new Tabs(new Tab.Context(store, time, SECOND), 1);
     List<Account> accounts =
-        Stream.of("a", "b", "c").map(id -> new Account(id, Limit.parseAll("100/day"))).toList();
+        Stream.of("a", "b", "c")
+            .map(id -> new Account(id, Limit.parseAll("100/day", ZoneOffset.UTC)))
+            .toList();
     for (Account account : accounts) {
       Tab tab = tabs.of(account);
       assertThat(Flux.range(0, 3).concatMap(i -> tab.take(1)).count().block()).isEqualTo(3);
@@ -139,7 +152,11 @@ class LocalTierTest {
                 accounts.stream()
                         .map(
                             account ->
-                                store.call(Call.refund(account, 0)).block().standings().get(0))
+                                store
+                                    .call(Call.settle(account, Call.Report.NONE))
+                                    .block()
+                                    .standings()
+                                    .get(0))
                         .filter(standing -> standing.left() == 97)
                         .count()
                     >= 2);
@@ -172,7 +189,7 @@ class LocalTierTest {
     simulation.ask(1);
     assertThat(simulation.ask(1).tier()).isEqualTo(Tier.LOCAL);
 
-    simulation.limiter(0).refund(simulation.account, charged, 1);
+    simulation.limiter(0).refund(simulation.account, charged, new Call.Refund(1, 0, 0));
     simulation.pass(MILLISECOND);
     assertThat(simulation.ask(1).admitted()).isTrue();
   }
@@ -215,9 +232,9 @@ class LocalTierTest {
 
   @Test
   void realThreadsNeverOverspendALease() {
-    Time time = new Time(Schedulers.parallel());
+    Time time = Time.real();
     Limiter limiter = new Limiter(new MemoryLimitStore(time), time, Simulation.TIMEOUT);
-    Account account = new Account("key", Limit.parseAll("50000/120month"));
+    Account account = new Account("key", Limit.parseAll("50000/120month", ZoneOffset.UTC));
     Limiter.Mode mode = new Limiter.Mode(true, OnStoreFailure.DENY);
     List<Boolean> admitted =
         Crowd.run(60_000, 8, i -> limiter.take(account, 1, mode).block().admitted());

@@ -7,6 +7,7 @@ import dev.sluice.config.Time;
 import dev.sluice.store.OnStoreFailure;
 import dev.sluice.store.StoreUnavailable;
 import java.time.Duration;
+import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,7 +44,7 @@ final class Simulation {
 
   Simulation(long seed, int gateways, String limits) {
     this.random = new Random(seed);
-    this.account = new Account("key-" + seed, Limit.parseAll(limits));
+    this.account = new Account("key-" + seed, Limit.parseAll(limits, ZoneOffset.UTC));
     for (int i = 0; i < gateways; i++) {
       this.gateways.add(new Gateway());
     }
@@ -59,7 +60,13 @@ final class Simulation {
             "300/s burst 30",
             "40/s, 600/min",
             "7/3s burst 40",
-            "400/day");
+            "400/day",
+            "100/s fixed-window",
+            "300/10s fixed-window",
+            "60/2s sliding-window",
+            "40/s burst 10 leaky-bucket",
+            "80/s, 200/3s fixed-window",
+            "50/s, 90/3s sliding-window, 70/2s fixed-window");
     int gateways = 2 + dice.nextInt(3);
     Simulation simulation =
         new Simulation(seed, gateways, limits.get((int) (seed % limits.size())));

@@ -13,7 +13,6 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-import reactor.core.scheduler.Schedulers;
 
 /** Sluice's connection to a test deployment, made from the settings that a user would give. */
 public final class TestRedis implements AutoCloseable {
@@ -34,8 +33,7 @@ public final class TestRedis implements AutoCloseable {
             settings.entrySet().stream().map(Object::toString).toArray(String[]::new))
         .run(context -> spring.set(context.getBean(LettuceConnectionFactory.class)));
     connector =
-        new RedisConnector(
-            spring::get, new RedisUse("sluice", timeout, false), new Time(Schedulers.parallel()));
+        new RedisConnector(spring::get, new RedisUse("sluice", timeout, false), Time.real());
     redis = connector.shared();
     connector.start();
   }

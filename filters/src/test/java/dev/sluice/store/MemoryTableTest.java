@@ -16,10 +16,11 @@ class MemoryTableTest {
 
   private final class Counter implements MemoryTable.Expiring {
     int value;
+    final long expiresAt = time.epochMicros() + 10 * Time.SECOND;
 
     @Override
     public long expiresAt() {
-      return time.micros() + 10 * Time.SECOND;
+      return expiresAt;
     }
   }
 

@@ -12,9 +12,12 @@ import org.springframework.core.io.ClassPathResource;
 /** Runs the gateway. With {@code --check}, it only checks the configuration, and exits 0 or 1. */
 @SpringBootApplication(
     proxyBeanMethods = false,
-    // It would time every Redis command of the stock limiter, and has no switch.
-    excludeName =
-        "org.springframework.boot.data.redis.autoconfigure.observation.LettuceObservationAutoConfiguration")
+    excludeName = {
+      // It would time every Redis command of the stock limiter, and has no switch.
+      "org.springframework.boot.data.redis.autoconfigure.observation.LettuceObservationAutoConfiguration",
+      // It would put a login on every route. Only the JWT decoder is wanted.
+      "org.springframework.boot.security.oauth2.server.resource.autoconfigure.web.reactive.ReactiveOAuth2ResourceServerWebSecurityAutoConfiguration"
+    })
 public final class SluiceApplication implements DedicatedGateway {
   private SluiceApplication() {}
 

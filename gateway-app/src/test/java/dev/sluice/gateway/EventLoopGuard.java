@@ -3,6 +3,7 @@ package dev.sluice.gateway;
 import io.netty.buffer.ByteBufUtil;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import reactor.blockhound.BlockHound;
@@ -16,6 +17,11 @@ final class EventLoopGuard implements AfterEachCallback {
   static {
     BlockHound.builder()
         .loadIntegrations()
+        // Reactor Netty starts the thread that tends its pools from the first event loop to need
+        // it.
+        .allowBlockingCallsInside(ThreadPoolExecutor.class.getName(), "addWorker")
+        // Lettuce counts its writers under a lock that is held for an increment.
+        .allowBlockingCallsInside("io.lettuce.core.protocol.SharedLock", "incrementWriters")
         .blockingMethodCallback(method -> OFFENCES.add(new AssertionError("Blocked in " + method)))
         .install();
     ByteBufUtil.setLeakListener(

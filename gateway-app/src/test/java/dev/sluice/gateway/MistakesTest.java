@@ -61,6 +61,22 @@ class MistakesTest {
           Map.entry("Lock=path:id\n      - Lock=path:id", "would stand in its own way"),
           Map.entry("Lock=body:id", "write 'body:/id'"),
           Map.entry("ConcurrencyLimit=0", "'0' is not a whole number from 1"),
+          Map.entry("RateLimit=5/s\n      - Authenticate", "it reads 'user' before Authenticate"),
+          Map.entry(
+              ServiceTest.limit("5/s", "zone: Europe/Berln"),
+              "unknown zone 'Europe/Berln'. Write one such as 'Europe/Berlin'"),
+          Map.entry(
+              ServiceTest.limit("5/s", "cost: -1"), "argument 'cost': '-1' is not a whole number"),
+          Map.entry(ServiceTest.limit("5/s", "refund: 5x"), "'5x' is not a status"),
+          Map.entry(ServiceTest.limit("5/s", "ban: 10min"), "REFUSALS/PERIOD for DURATION"),
+          Map.entry(
+              ServiceTest.limit("5/s", "exempt: 10.0.0.0/33"),
+              "'33' is not a whole number from 0 to 32"),
+          Map.entry(
+              ServiceTest.limit("5/s", "plans: {pro: 5/eon}"), "argument 'plans.pro': '5/eon'"),
+          Map.entry(
+              ServiceTest.limit("5/s", "rejection: {stauts: 403}"),
+              "Did you mean 'rejection.status'?"),
           Map.entry("StripPrefix=one", "filter StripPrefix: argument 'parts'"),
           Map.entry(
               Routes.filter("RequestRateLimiter", "redis-rate-limiter.burstCapcity: 5"),
@@ -110,6 +126,10 @@ class MistakesTest {
         arguments(
             GOOD + "sluice.lock.redlock-nodes: redis://a,redis://b,redis://a/1",
             "an odd number of different servers"),
+        arguments(
+            GOOD + "sluice.api-keys: [{user: ann, sha256: secret}]",
+            "sluice.api-keys[0]: needs a 'user'"),
+        arguments(route(ServiceTest.limit("5/s", "plans: {2: 9/s}")), "Put it in quotes"),
         arguments(GOOD + "sluice.store: memroy", "memroy"),
         arguments(
             GOOD + "sluice.rate-limit.redis-url: counts:6379", "is not a URL such as redis://"),

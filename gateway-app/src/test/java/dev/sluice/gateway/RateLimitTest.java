@@ -8,10 +8,11 @@ import dev.sluice.testkit.Http;
 import dev.sluice.testkit.RedisCluster;
 import dev.sluice.testkit.Routes;
 import dev.sluice.testkit.TestGateway;
+import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.assertj.core.data.Offset;
 import org.junit.jupiter.api.AutoClose;
@@ -19,8 +20,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.SpringApplication;
-import reactor.core.Disposable;
-import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 /** What a client sees of RateLimit, over two gateways on a cluster. */
@@ -173,40 +172,18 @@ class RateLimitTest extends ServiceTest {
 
   @Test
   void aGatewayThatStopsReturnsItsTokensAndItsClockNeverMattered() {
-    Scheduler ahead = Schedulers.newParallel("ahead", 1);
+    Time dayAhead =
+        new Time(
+            Schedulers.parallel(),
+            InstantSource.offset(InstantSource.system(), Duration.ofDays(1)));
     SpringApplication application = SluiceApplication.application();
     application.addInitializers(
-        context ->
-            context.getBeanFactory().registerSingleton("time", new Time(new DayAhead(ahead))));
+        context -> context.getBeanFactory().registerSingleton("time", dayAhead));
     try (TestGateway third = TestGateway.start(application, routes.yaml(), cluster.settings())) {
       assertThat(admitted(first, 1, "/many/y", "X-User", "bob")).isEqualTo(1);
       assertThat(admitted(third, 29, "/many/y", "X-User", "bob")).isEqualTo(29);
-    } finally {
-      ahead.dispose();
     }
     assertThat(second.http().get("/many/y", "X-User", "bob").header("X-RateLimit-Remaining"))
         .isEqualTo("269");
-  }
-
-  private record DayAhead(Scheduler real) implements Scheduler {
-    @Override
-    public long now(TimeUnit unit) {
-      return real.now(unit) + unit.convert(1, TimeUnit.DAYS);
-    }
-
-    @Override
-    public Disposable schedule(Runnable task) {
-      return real.schedule(task);
-    }
-
-    @Override
-    public Disposable schedule(Runnable task, long delay, TimeUnit unit) {
-      return real.schedule(task, delay, unit);
-    }
-
-    @Override
-    public Worker createWorker() {
-      return real.createWorker();
-    }
   }
 }

@@ -72,6 +72,10 @@ public final class TestGateway implements AutoCloseable {
     return Http.to(port);
   }
 
+  public String url() {
+    return "http://127.0.0.1:" + port;
+  }
+
   public Http management() {
     return Http.to(managementPort);
   }

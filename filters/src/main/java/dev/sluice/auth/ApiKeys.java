@@ -1,0 +1,51 @@
+package dev.sluice.auth;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.SluiceProperties.ApiKey;
+import dev.sluice.key.Digest;
+import dev.sluice.key.Identity;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+
+/** The users of {@code sluice.api-keys}, by the hashes of their keys. */
+final class ApiKeys {
+  private volatile Map<String, Identity> byHash;
+
+  ApiKeys(List<ApiKey> keys) {
+    this.byHash = index(keys);
+  }
+
+  private static Map<String, Identity> index(List<ApiKey> keys) {
+    Map<String, Identity> users = new HashMap<>();
+    for (int i = 0; i < keys.size(); i++) {
+      ApiKey key = keys.get(i);
+      String place = "sluice.api-keys[" + i + "]";
+      String hash = key.sha256().strip().toLowerCase(Locale.ROOT);
+      if (key.user().isBlank() || !hash.matches("\\p{XDigit}{64}")) {
+        throw new ConfigurationMistake("needs a 'user', and the key's 'sha256' as 64 hex digits.")
+            .at(place);
+      }
+      Identity user = new Identity(key.user(), Map.of("sub", key.user(), "plan", key.plan()));
+      if (users.put(hash, user) != null) {
+        throw new ConfigurationMistake("an earlier entry has the same 'sha256'.").at(place);
+      }
+    }
+    return users;
+  }
+
+  /** The time that this takes tells of hashes at most, and they give no key away. */
+  Optional<Identity> ownerOf(String key) {
+    return Optional.ofNullable(
+        byHash.get(HexFormat.of().formatHex(Digest.sha256().digest(key.getBytes(ISO_8859_1)))));
+  }
+
+  boolean isEmpty() {
+    return byHash.isEmpty();
+  }
+}

@@ -1,0 +1,23 @@
+package dev.sluice.auth;
+
+import dev.sluice.config.SluiceProperties;
+import dev.sluice.filter.FilterKit;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.context.annotation.Bean;
+import org.springframework.security.oauth2.jwt.ReactiveJwtDecoder;
+
+@AutoConfiguration
+class AuthAutoConfiguration {
+  @Bean
+  ApiKeys sluiceApiKeys(SluiceProperties properties) {
+    return new ApiKeys(properties.apiKeys());
+  }
+
+  @Bean
+  AuthenticateGatewayFilterFactory sluiceAuthenticate(
+      ApiKeys apiKeys, ObjectProvider<ReactiveJwtDecoder> decoder, FilterKit kit) {
+    return new AuthenticateGatewayFilterFactory(
+        new Credentials(apiKeys, decoder.getIfUnique(), kit.time()), kit);
+  }
+}

@@ -1,0 +1,85 @@
+package dev.sluice.auth;
+
+import dev.sluice.config.Time;
+import dev.sluice.http.Problem;
+import dev.sluice.http.Refusal;
+import dev.sluice.key.Identity;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.security.oauth2.jwt.BadJwtException;
+import org.springframework.security.oauth2.jwt.JwtValidationException;
+import org.springframework.security.oauth2.jwt.ReactiveJwtDecoder;
+import org.springframework.util.StringUtils;
+import reactor.core.publisher.Mono;
+
+/** Verifies what a request presents: a bearer JWT, or else an API key. */
+record Credentials(ApiKeys apiKeys, @Nullable ReactiveJwtDecoder decoder, Time time) {
+  private static final String API_KEY = "X-Api-Key";
+  private static final String BEARER = "Bearer ";
+
+  /** The decoder may have to fetch the issuer's keys. */
+  private static final Duration LONGEST_CHECK = Duration.ofSeconds(5);
+
+  /** Gives nothing if the request presents nothing, and a {@link Refusal} if it does not hold. */
+  Mono<Identity> verify(HttpHeaders headers) {
+    return Mono.defer(
+        () -> {
+          String authorization = only(headers, HttpHeaders.AUTHORIZATION);
+          if (decoder != null
+              && authorization != null
+              && StringUtils.startsWithIgnoreCase(authorization, BEARER)) {
+            return verify(decoder, authorization.substring(BEARER.length()).strip());
+          }
+          return Mono.justOrEmpty(only(headers, API_KEY))
+              .map(
+                  key ->
+                      apiKeys
+                          .ownerOf(key)
+                          .orElseThrow(() -> unauthorized("The API key is not known.")));
+        });
+  }
+
+  private Mono<Identity> verify(ReactiveJwtDecoder verifier, String token) {
+    return Mono.defer(() -> verifier.decode(token))
+        .timeout(LONGEST_CHECK, time.scheduler())
+        .onErrorMap(Credentials::refusal)
+        .mapNotNull(
+            jwt ->
+                StringUtils.hasText(jwt.getSubject())
+                    ? new Identity(jwt.getSubject(), jwt.getClaims())
+                    : null)
+        .switchIfEmpty(Mono.error(() -> unauthorized("The token names no subject.")));
+  }
+
+  private static Refusal refusal(Throwable failure) {
+    if (failure instanceof JwtValidationException) {
+      return unauthorized("The token has expired, or is not meant for this service.")
+          .because(failure);
+    }
+    if (failure instanceof BadJwtException) {
+      return unauthorized("The token is malformed, or its signature does not hold.");
+    }
+    return new Refusal(Problem.unavailable("The issuer's keys cannot be fetched. Try again."))
+        .because(failure);
+  }
+
+  /** With two, the gateway might verify one and the upstream believe the other. */
+  private static @Nullable String only(HttpHeaders headers, String name) {
+    List<String> values = headers.getOrEmpty(name);
+    if (values.stream().distinct().count() > 1) {
+      throw Refusal.badRequest("The request gives different values for " + name + ". Send one.");
+    }
+    return values.isEmpty() || values.get(0).isBlank() ? null : values.get(0);
+  }
+
+  static Refusal unauthorized(String detail) {
+    return new Refusal(Problem.of(HttpStatus.UNAUTHORIZED, detail));
+  }
+
+  boolean acceptsNothing() {
+    return decoder == null && apiKeys.isEmpty();
+  }
+}

@@ -1,0 +1,47 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.Time;
+import dev.sluice.config.Values;
+import dev.sluice.http.Refusal;
+import dev.sluice.store.OnStoreFailure;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The option {@code ban}. Refusals are counted as requests are, in a sliding window of their own,
+ * and the one that fills it shuts the key out.
+ */
+record Ban(List<Limit> refusals, long micros) {
+  private static final Pattern FORM = Pattern.compile("(?i)([^,]+?)\\s+for\\s+(.+)");
+  private static final Limiter.Mode MODE = new Limiter.Mode(true, OnStoreFailure.LOCAL);
+
+  static Ban parse(String text) {
+    Matcher form = FORM.matcher(text);
+    if (!form.matches() || text.matches("0+\\s*/.*")) {
+      throw new ConfigurationMistake(
+          "write a ban as REFUSALS/PERIOD for DURATION, such as '20/min for 10min'.");
+    }
+    return new Ban(
+        Limit.parseAll(form.group(1) + " sliding-window", ZoneOffset.UTC),
+        Time.micros(Values.duration(form.group(2), Duration.ofSeconds(1))));
+  }
+
+  Account recordOf(Account account) {
+    return new Account(account.id() + "!", refusals);
+  }
+
+  /** Counts a refusal, off the request's path. */
+  void strike(Account account, Limiter limiter) {
+    limiter
+        .take(recordOf(account), 1, MODE)
+        .filter(
+            count ->
+                count.tier() != Decision.Tier.LOCAL && count.readings().get(0).remaining() == 0)
+        .onErrorComplete(Refusal.class)
+        .subscribe(full -> limiter.ban(account, micros));
+  }
+}

@@ -1,0 +1,54 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.config.Time;
+import dev.sluice.key.Key;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** Works out one filter's charge for a request: its key, its limits, its cost, and the decision. */
+record Cashier(RateLimitSettings settings, Limiter limiter, DecisionMeters meters, Time time) {
+
+  /** Gives nothing for a request that is exempt. An admitted one has paid, and is on the bill. */
+  Mono<Charge> charge(ServerWebExchange exchange, Bill bill) {
+    Charge earlier = bill.chargeOf(settings);
+    if (earlier != null) {
+      return Mono.just(earlier); // This is a second attempt behind Retry.
+    }
+    return settings
+        .key()
+        .keyOrAddress(exchange)
+        .flatMap(
+            key ->
+                settings.exemptions().cover(key, exchange)
+                    ? Mono.empty()
+                    : price(exchange, bill, key));
+  }
+
+  private Mono<Charge> price(ServerWebExchange exchange, Bill bill, Key key) {
+    String id = key.idIn(settings.name());
+    return settings
+        .plans()
+        .limitsFor(exchange)
+        .flatMap(
+            limits ->
+                settings
+                    .cost()
+                    .of(exchange)
+                    .flatMap(cost -> decide(bill, key, new Account(id, limits), cost)));
+  }
+
+  private Mono<Charge> decide(Bill bill, Key key, Account account, long cost) {
+    long askedAt = time.micros();
+    return limiter
+        .take(account, cost, settings.mode())
+        .map(
+            decision -> {
+              meters.count(decision);
+              Charge charge = new Charge(this, key, account, cost, decision, askedAt);
+              if (decision.admitted()) {
+                bill.add(charge);
+              }
+              return charge;
+            });
+  }
+}

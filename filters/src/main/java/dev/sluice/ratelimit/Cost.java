@@ -1,0 +1,62 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.config.Values;
+import dev.sluice.http.Refusal;
+import dev.sluice.key.KeySource;
+import dev.sluice.key.KeySources;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** The option {@code cost}: how many tokens a request takes. */
+sealed interface Cost {
+  Pattern WHOLE_NUMBER = Pattern.compile("\\d{1,13}");
+
+  static Cost parse(String text, KeySources keys) {
+    return Character.isLetter(text.charAt(0))
+        ? new Stated(keys.parse(text, false))
+        : new Fixed(Values.number(text, 1, Limit.MOST_TOKENS));
+  }
+
+  /** A number of tokens, or -1 if the text is none. */
+  static long tokensIn(@Nullable String text) {
+    long tokens = text != null && WHOLE_NUMBER.matcher(text).matches() ? Long.parseLong(text) : -1;
+    return tokens <= Limit.MOST_TOKENS ? tokens : -1;
+  }
+
+  Mono<Long> of(ServerWebExchange exchange);
+
+  default Stream<KeySource> sources() {
+    return Stream.empty();
+  }
+
+  record Fixed(long tokens) implements Cost {
+    @Override
+    public Mono<Long> of(ServerWebExchange exchange) {
+      return Mono.just(tokens);
+    }
+  }
+
+  record Stated(KeySource source) implements Cost {
+    @Override
+    public Mono<Long> of(ServerWebExchange exchange) {
+      return source
+          .value(exchange)
+          .map(Cost::tokensIn)
+          .filter(tokens -> tokens > 0)
+          .switchIfEmpty(
+              Mono.error(
+                  () ->
+                      Refusal.badRequest(
+                          "Give the request's cost in %s, as a whole number from 1 to %d."
+                              .formatted(source, Limit.MOST_TOKENS))));
+    }
+
+    @Override
+    public Stream<KeySource> sources() {
+      return Stream.of(source);
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.config.Arguments;
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.Values;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+
+/**
+ * The options {@code settle} and {@code refund}: what a request really cost, once it is answered.
+ *
+ * @param header the upstream's header that says so, if any
+ * @param free the statuses that cost nothing
+ */
+record Settlement(@Nullable String header, Set<Integer> free) {
+  private static final Pattern HEADER = Pattern.compile("(?i)header\\s*:\\s*([\\w.-]+)");
+
+  static Settlement read(Arguments arguments) {
+    return new Settlement(
+        arguments.optional("settle", Settlement::headerIn).orElse(null),
+        arguments.list("refund", Values::statuses).orElse(Set.of()));
+  }
+
+  private static String headerIn(String text) {
+    Matcher form = HEADER.matcher(text);
+    if (!form.matches()) {
+      throw new ConfigurationMistake(
+          "write 'header:NAME', the response header that has the real cost.");
+    }
+    return form.group(1);
+  }
+
+  boolean changesNothing() {
+    return header == null && free.isEmpty();
+  }
+
+  /** Without a number in the header, the reserved cost stands. */
+  long costOf(ServerHttpResponse response, long reserved) {
+    HttpStatusCode status = response.getStatusCode();
+    if (status != null && free.contains(status.value())) {
+      return 0;
+    }
+    long stated = header == null ? -1 : Cost.tokensIn(response.getHeaders().getFirst(header));
+    return stated < 0 ? reserved : stated;
+  }
+}
