@@ -5,7 +5,8 @@ import java.util.List;
 
 /** The entry point of {@code scripts/bench}: Markdown on standard output, progress on error. */
 final class Bench {
-  private static final List<Suite> SUITES = List.of(new LimitsSuite(), new LocksSuite());
+  private static final List<Suite> SUITES =
+      List.of(new LimitsSuite(), new AlgorithmsSuite(), new LocksSuite());
 
   private Bench() {}
 
@@ -34,7 +35,7 @@ final class Bench {
     var report = new Report(System.out);
     for (LibrarySuite suite : options.suites(LibrarySuite.class)) {
       try (var workspace = Workspace.create()) {
-        suite.run(workspace, options.library(), report);
+        suite.run(workspace, options.pace(suite), report);
       }
     }
     if (!options.suites(GatewaySuite.class).isEmpty()) {

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import java.util.regex.Matcher;
@@ -20,7 +21,10 @@ final class Environment {
   /** For the gateway suites. */
   static Table describe(Workspace workspace, Rig rig) throws IOException, InterruptedException {
     String libraries = entries(rig.gateway().jar());
-    Table table = common(workspace, rig.redis(), rig.options().gateway());
+    Table table = common(workspace, rig.redis(), rig.options().gatewayWarmUp());
+    for (Suite suite : rig.options().suites(GatewaySuite.class)) {
+      table.row("rounds, " + suite.name(), rig.options().pace(suite).schedule());
+    }
     table.row("Java", Runtime.version() + ", " + Gateway.HEAP_MB + " MB heap");
     table.row("Sluice", find("sluice-filters-(.+)\\.jar", libraries));
     table.row(
@@ -33,7 +37,8 @@ final class Environment {
   /** For a library suite, with the versions of these artifacts on this JVM's class path. */
   static Table describe(Workspace workspace, Redis redis, Pace pace, String... artifacts)
       throws IOException, InterruptedException {
-    Table table = common(workspace, redis, pace);
+    Table table = common(workspace, redis, pace.warmUp());
+    table.row("rounds", pace.schedule());
     table.row("Java", Runtime.version().toString());
     for (String artifact : artifacts) {
       table.row(
@@ -42,16 +47,15 @@ final class Environment {
     return table;
   }
 
-  private static Table common(Workspace workspace, Redis redis, Pace pace)
+  private static Table common(Workspace workspace, Redis redis, Duration warmUp)
       throws IOException, InterruptedException {
     var system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
     var table = new Table("part", "used");
-    table.row("warm-up", pace.warmUp().toSeconds() + " s");
-    table.row("rounds", pace.rounds() + " of " + pace.span().toSeconds() + " s a case");
     table.row("CPU", system.getAvailableProcessors() + " cores of " + cpuModel(workspace));
     table.row("memory", Figures.number(system.getTotalMemorySize() / Math.pow(2, 30)) + " GiB");
     table.row("system", system.getName() + " " + system.getVersion() + " " + system.getArch());
     table.row("Redis", redis.version());
+    table.row("warm-up", warmUp.toSeconds() + " s");
     return table;
   }
 

@@ -1,8 +1,6 @@
 package dev.sluice.bench;
 
-import dev.sluice.testkit.Http;
 import java.io.IOException;
-import java.util.HashSet;
 import java.util.Set;
 
 /**
@@ -18,7 +16,7 @@ record Footprint(int keys, long memoryUsage, double usedMemory) {
     int users = rig.options().idleKeys();
     System.err.println("Filling Redis with " + users + " users through " + route.id());
     Redis redis = rig.redis();
-    Set<String> keysOfOne = keysOfOneUser(rig, route);
+    Set<String> keysOfOne = redis.keysAddedBy(() -> rig.gateway().admit(route, "lone-50000"));
     long memoryUsage = keysOfOne.stream().mapToLong(redis::bytesOf).sum();
 
     redis.server().cli("flushall", "sync");
@@ -33,13 +31,5 @@ record Footprint(int keys, long memoryUsage, double usedMemory) {
               .formatted(route.id(), keysOfOne.size(), users, stored));
     }
     return new Footprint(keysOfOne.size(), memoryUsage, (double) growth / users);
-  }
-
-  private static Set<String> keysOfOneUser(Rig rig, Route route) {
-    var before = new HashSet<>(rig.redis().server().keys());
-    Http.to(rig.gateway().port()).get(route.path(), Traffic.USER_HEADER, "lone-50000");
-    var added = new HashSet<>(rig.redis().server().keys());
-    added.removeAll(before);
-    return added;
   }
 }

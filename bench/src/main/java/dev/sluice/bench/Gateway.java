@@ -54,6 +54,14 @@ record Gateway(ProcessHandle process, int port, Path jar, Path log) {
     return "http://127.0.0.1:" + port + route.path();
   }
 
+  /** Sends one request as this user, and fails unless it is admitted. */
+  void admit(Route route, String user) {
+    int status = Http.to(port).get(route.path(), Traffic.USER_HEADER, user).status();
+    if (status != 200) {
+      throw new InvalidRunException(route.id() + ": expected 200, got " + status);
+    }
+  }
+
   /** The CPU time of all its threads so far, the collector's and the compiler's included. */
   Duration cpu() {
     return process

@@ -58,6 +58,11 @@ final class LimitsSuite implements GatewaySuite {
   }
 
   @Override
+  public Pace pace() {
+    return new Pace(3, Duration.ofSeconds(3), Duration.ofSeconds(90));
+  }
+
+  @Override
   public List<Case> cases() {
     return Stream.concat(timed.stream(), Stream.of(overload, overload.on(stockBusy))).toList();
   }
@@ -75,7 +80,7 @@ final class LimitsSuite implements GatewaySuite {
   }
 
   private void speed(Rig rig, Report report) throws IOException, InterruptedException {
-    Results<Case, Sample> results = rig.alternate(timed);
+    Results<Case, Sample> results = rig.options().pace(this).alternate(timed, rig::measure);
     report.table("Limits: speed", Sample.table(results));
     report.atLeast(
         0.95,
@@ -111,7 +116,7 @@ final class LimitsSuite implements GatewaySuite {
       throws IOException, InterruptedException {
     System.err.println("Overloading " + route.id());
     var fresh = new Case(overload.scenario(), route, ONE_USER.from("fresh-"), SOME_REFUSED);
-    Pace pace = rig.options().gateway();
+    Pace pace = rig.options().pace(this);
     Duration span = pace.span().multipliedBy(pace.rounds());
     Tally tally = rig.measure(fresh, span).tally();
     double allowed = OVERLOAD_LIMIT + OVERLOAD_LIMIT * tally.seconds();

@@ -24,6 +24,11 @@ final class LocksSuite implements LibrarySuite {
   }
 
   @Override
+  public Pace pace() {
+    return new Pace(5, Duration.ofSeconds(1), Duration.ofSeconds(25));
+  }
+
+  @Override
   public void run(Workspace workspace, Pace pace, Report report)
       throws IOException, InterruptedException {
     System.err.println("Starting Redis servers for the locks");

@@ -6,7 +6,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** The upstream, which costs far less than the gateway in front of it. */
-record Nginx(int port) {
+record Nginx(int port, Path arrivalLog) {
+  /** nginx.conf logs the requests of Sluice's routes whose name starts with this. */
+  static final String WATCHED = "watched-";
+
   static Nginx start(Workspace workspace) throws IOException, InterruptedException {
     int port = Ports.free();
     Path folder = workspace.folder();
@@ -19,7 +22,12 @@ record Nginx(int port) {
         folder.toString(),
         "-c",
         config.toString());
-    return new Nginx(port);
+    return new Nginx(port, folder.resolve("arrivals.log"));
+  }
+
+  /** When this user's requests came in on the watched routes. */
+  Arrivals arrivalsOf(String user) throws IOException {
+    return Arrivals.parse(Files.readAllLines(arrivalLog), user);
   }
 
   String url() {

@@ -7,31 +7,38 @@ import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.ToLongFunction;
 
-/** The command line. Each kind of suite has a pace of its own, and an option sets both. */
-record Options(List<Suite> suites, Pace gateway, Pace library, int idleKeys) {
-  private static final Pace GATEWAY = new Pace(3, Duration.ofSeconds(3), Duration.ofSeconds(90));
-  private static final Pace LIBRARY = new Pace(5, Duration.ofSeconds(1), Duration.ofSeconds(25));
+/** The command line. Each suite has a pace of its own, and an option overrides that of all. */
+record Options(
+    List<Suite> suites,
+    Optional<Integer> rounds,
+    Optional<Duration> span,
+    Optional<Duration> warmUp,
+    int idleKeys) {
   private static final int IDLE_KEYS = 100_000;
 
   static String usage(List<Suite> known) {
     return """
     usage: scripts/bench [SUITE...] [OPTION...]
       SUITE          %s (default: all)
-      --rounds N     times that each case is measured (default: %d; library suites: %d)
-      --seconds N    length of one measurement (default: %d; library suites: %d)
-      --warm-up N    seconds of load before the first (default: %d; library suites: %d)
+      --rounds N     times that each case is measured (%s)
+      --seconds N    length of one measurement (%s)
+      --warm-up N    seconds of load before the first (%s)
       --idle-keys N  keys that Redis memory is measured over (default: %d)
     """
         .formatted(
             known.stream().map(Suite::name).collect(joining(", ")),
-            GATEWAY.rounds(),
-            LIBRARY.rounds(),
-            GATEWAY.span().toSeconds(),
-            LIBRARY.span().toSeconds(),
-            GATEWAY.warmUp().toSeconds(),
-            LIBRARY.warmUp().toSeconds(),
+            defaults(known, Pace::rounds),
+            defaults(known, pace -> pace.span().toSeconds()),
+            defaults(known, pace -> pace.warmUp().toSeconds()),
             IDLE_KEYS);
+  }
+
+  private static String defaults(List<Suite> known, ToLongFunction<Pace> setting) {
+    return known.stream()
+        .map(suite -> suite.name() + ": " + setting.applyAsLong(suite.pace()))
+        .collect(joining(", "));
   }
 
   /** Reads the arguments, or throws an {@link IllegalArgumentException} that names the bad one. */
@@ -52,10 +59,21 @@ record Options(List<Suite> suites, Pace gateway, Pace library, int idleKeys) {
       }
     }
     return new Options(
-        named.isEmpty() ? known : List.copyOf(named),
-        GATEWAY.with(rounds, span, warmUp),
-        LIBRARY.with(rounds, span, warmUp),
-        idleKeys);
+        named.isEmpty() ? known : List.copyOf(named), rounds, span, warmUp, idleKeys);
+  }
+
+  Pace pace(Suite suite) {
+    Pace own = suite.pace();
+    return new Pace(
+        rounds.orElse(own.rounds()), span.orElse(own.span()), warmUp.orElse(own.warmUp()));
+  }
+
+  /** The gateway suites share one warm-up: the longest that any of them needs. */
+  Duration gatewayWarmUp() {
+    return suites(GatewaySuite.class).stream()
+        .map(suite -> pace(suite).warmUp())
+        .max(Duration::compareTo)
+        .orElse(Duration.ZERO);
   }
 
   <S extends Suite> List<S> suites(Class<S> kind) {

@@ -3,7 +3,6 @@ package dev.sluice.bench;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 
 /** How often and for how long each case is measured, and after how long a warm-up. */
 record Pace(int rounds, Duration span, Duration warmUp) {
@@ -12,8 +11,9 @@ record Pace(int rounds, Duration span, Duration warmUp) {
     S measure(C measured, Duration span) throws IOException, InterruptedException;
   }
 
-  Pace with(Optional<Integer> rounds, Optional<Duration> span, Optional<Duration> warmUp) {
-    return new Pace(rounds.orElse(this.rounds), span.orElse(this.span), warmUp.orElse(this.warmUp));
+  /** The rounds in words. */
+  String schedule() {
+    return rounds + " of " + span.toSeconds() + " s a case";
   }
 
   /**

@@ -2,11 +2,17 @@ package dev.sluice.bench;
 
 import dev.sluice.testkit.RedisServer;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What a Redis server says of itself. */
 record Redis(RedisServer server) {
+  private static final Pattern SCRIPT_MICROS =
+      Pattern.compile("^cmdstat_(?:eval|fcall)\\w*:calls=\\d+,usec=(\\d+)", Pattern.MULTILINE);
+
   static Redis start(Workspace workspace) {
     var server = RedisServer.startLocal();
     workspace.onClose(server::close);
@@ -24,12 +30,32 @@ record Redis(RedisServer server) {
     return Duration.ofNanos(Math.round(seconds * 1e9));
   }
 
+  /** The time spent inside scripts so far, the commands that they call included. */
+  Duration scriptTime() {
+    long micros =
+        SCRIPT_MICROS
+            .matcher(server.cli("info", "commandstats"))
+            .results()
+            .mapToLong(line -> Long.parseLong(line.group(1)))
+            .sum();
+    return Duration.of(micros, ChronoUnit.MICROS);
+  }
+
+  /** The keys that appear while the action runs. */
+  Set<String> keysAddedBy(Runnable action) {
+    var before = new HashSet<>(server.keys());
+    action.run();
+    var added = new HashSet<>(server.keys());
+    added.removeAll(before);
+    return added;
+  }
+
   long usedBytes() {
     return Long.parseLong(info("memory", "used_memory"));
   }
 
   long bytesOf(String key) {
-    return Long.parseLong(server.cli("memory", "usage", key));
+    return Long.parseLong(server.cli("memory", "usage", key, "samples", "0"));
   }
 
   long keyCount() {

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** wrk, one gateway, one Redis and the upstream, which all gateway suites of a run share. */
-record Rig(Options options, Wrk wrk, Gateway gateway, Redis redis) {
+record Rig(Options options, Wrk wrk, Gateway gateway, Redis redis, Nginx upstream) {
   private static final Duration WARM_UP_TURN = Duration.ofSeconds(1);
 
   /** Lets the requests that wrk abandoned when it stopped run to their end. */
@@ -18,9 +18,9 @@ record Rig(Options options, Wrk wrk, Gateway gateway, Redis redis) {
     Redis redis = Redis.start(workspace);
     List<Route> routes =
         options.suites(GatewaySuite.class).stream().flatMap(Rig::routes).distinct().toList();
-    var gateway =
-        Gateway.start(workspace, routes, Nginx.start(workspace), redis.server().settings());
-    return new Rig(options, new Wrk(workspace), gateway, redis);
+    Nginx upstream = Nginx.start(workspace);
+    var gateway = Gateway.start(workspace, routes, upstream, redis.server().settings());
+    return new Rig(options, new Wrk(workspace), gateway, redis, upstream);
   }
 
   private static Stream<Route> routes(GatewaySuite suite) {
@@ -33,8 +33,8 @@ record Rig(Options options, Wrk wrk, Gateway gateway, Redis redis) {
         options.suites(GatewaySuite.class).stream()
             .flatMap(suite -> suite.cases().stream())
             .toList();
-    System.err.println("Warming up for " + options.gateway().warmUp().toSeconds() + " s");
-    Instant end = Instant.now().plus(options.gateway().warmUp());
+    System.err.println("Warming up for " + options.gatewayWarmUp().toSeconds() + " s");
+    Instant end = Instant.now().plus(options.gatewayWarmUp());
     Instant quiet = Instant.now();
     for (int turn = 0; Instant.now().isBefore(end); turn++) {
       Case next = cases.get(turn % cases.size());
@@ -46,10 +46,6 @@ record Rig(Options options, Wrk wrk, Gateway gateway, Redis redis) {
       quiet = over.isAfter(quiet) ? over : quiet;
     }
     Thread.sleep(Math.max(0, Duration.between(Instant.now(), quiet).toMillis()));
-  }
-
-  Results<Case, Sample> alternate(List<Case> cases) throws IOException, InterruptedException {
-    return options.gateway().alternate(cases, this::measure);
   }
 
   /** Runs one case. What the servers do in its aftermath is charged to it, not to the next. */

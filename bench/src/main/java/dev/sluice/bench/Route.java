@@ -17,10 +17,20 @@ record Route(String id, String contender, String filters, Duration aftermath) {
 
   /** Sluice's limiter. It denies on a store failure, as falling back would pass for speed. */
   static Route sluice(String name, String limits) {
-    String filters =
-        "[{name: RateLimit, args: {key: 'header:%s', limits: '%s', on-store-failure: deny}}]"
-            .formatted(Traffic.USER_HEADER, limits);
-    return new Route("sluice-" + name, "Sluice", filters, HAND_BACK);
+    return new Route("sluice-" + name, "Sluice", rateLimit(limits, true), HAND_BACK);
+  }
+
+  /** Sluice's limiter without its local tier, so that Redis decides every request. */
+  static Route direct(String name, String limits) {
+    return new Route("sluice-" + name, "Sluice", rateLimit(limits, false), Duration.ZERO);
+  }
+
+  private static String rateLimit(String limits, boolean localTier) {
+    return """
+    [{name: RateLimit, args: {key: 'header:%s', limits: '%s', local-tier: %s, \
+    on-store-failure: deny}}]\
+    """
+        .formatted(Traffic.USER_HEADER, limits, localTier);
   }
 
   /** Gateway's own limiter, with a bucket of {@code count} that refills in {@code period}. */

@@ -4,4 +4,7 @@ package dev.sluice.bench;
 sealed interface Suite permits GatewaySuite, LibrarySuite {
   /** What the command line calls it. */
   String name();
+
+  /** The rounds and the warm-up that it needs, unless the command line says otherwise. */
+  Pace pace();
 }

@@ -19,6 +19,11 @@ record Traffic(String prefix, int users, double skew, int connections) {
     return new Traffic("zipf-", users, 1, CONNECTIONS);
   }
 
+  /** The name that traffic.lua gives the user of this rank, from 1. */
+  String user(int rank) {
+    return prefix + rank;
+  }
+
   Traffic over(int connections) {
     return new Traffic(prefix, users, skew, connections);
   }

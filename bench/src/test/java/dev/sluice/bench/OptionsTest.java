@@ -10,7 +10,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class OptionsTest {
-  private final List<Suite> suites = List.of(new LimitsSuite(), new LocksSuite());
+  private final List<Suite> suites =
+      List.of(new LimitsSuite(), new AlgorithmsSuite(), new LocksSuite());
 
   @Test
   void runsEverySuiteUnlessSomeAreNamed() {
@@ -19,9 +20,20 @@ class OptionsTest {
 
   @Test
   void takesSuitesAndOptionsInAnyOrder() {
-    var pace = new Pace(5, Duration.ofSeconds(2), Duration.ZERO);
-    assertThat(parse("--rounds 5 limits --seconds 2 --warm-up 0 limits --idle-keys 10"))
-        .isEqualTo(new Options(suites.subList(0, 1), pace, pace, 10));
+    Options options = parse("--rounds 5 limits --seconds 2 --warm-up 0 limits --idle-keys 10");
+
+    assertThat(options.suites()).containsExactly(suites.get(0));
+    assertThat(options.pace(suites.get(0)))
+        .isEqualTo(new Pace(5, Duration.ofSeconds(2), Duration.ZERO));
+    assertThat(options.idleKeys()).isEqualTo(10);
+  }
+
+  @Test
+  void warmsTheGatewayForAsLongAsItsSuitesNeed() {
+    assertThat(parse("algorithms locks").gatewayWarmUp())
+        .isEqualTo(new AlgorithmsSuite().pace().warmUp());
+    assertThat(parse("algorithms limits").gatewayWarmUp())
+        .isEqualTo(new LimitsSuite().pace().warmUp());
   }
 
   @Test

@@ -1,0 +1,57 @@
+package dev.sluice.bench;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * When requests reached the upstream.
+ *
+ * @param millis the time of each, in order
+ */
+record Arrivals(List<Long> millis) {
+  Arrivals {
+    if (millis.size() < 2) {
+      throw new InvalidRunException("too few requests reached the upstream: " + millis.size());
+    }
+  }
+
+  /** Reads one user's lines from nginx's log, such as {@code 1700000000.250 alice}. */
+  static Arrivals parse(List<String> log, String user) {
+    return new Arrivals(
+        log.stream()
+            .filter(line -> line.endsWith(" " + user))
+            .map(line -> Long.valueOf(line.substring(0, line.indexOf(' ')).replace(".", "")))
+            .sorted()
+            .toList());
+  }
+
+  /** Those that came this long after the first, or later. */
+  Arrivals after(Duration opening) {
+    long from = millis.get(0) + opening.toMillis();
+    return new Arrivals(millis.stream().filter(time -> time >= from).toList());
+  }
+
+  /** The most in any span of this length, its end excluded. */
+  int mostIn(Duration span) {
+    int most = 0;
+    int first = 0;
+    for (int last = 0; last < millis.size(); last++) {
+      while (millis.get(last) - millis.get(first) >= span.toMillis()) {
+        first++;
+      }
+      most = Math.max(most, last - first + 1);
+    }
+    return most;
+  }
+
+  /** A percentile of the gaps between neighbours, by nearest rank. */
+  long gapMillis(int percentile) {
+    long[] gaps =
+        IntStream.range(1, millis.size())
+            .mapToLong(i -> millis.get(i) - millis.get(i - 1))
+            .sorted()
+            .toArray();
+    return gaps[(int) Math.ceil(gaps.length * percentile / 100.0) - 1];
+  }
+}
