@@ -18,3 +18,17 @@ spring.cloud.gateway.server.webflux.routes:
           key: path:item
           methods: POST
           wait: 30s
+
+  - id: pay
+    uri: http://127.0.0.1:8070
+    predicates:
+      - Path=/demo/pay
+    filters:
+      - Idempotency=required
+
+  - id: news
+    uri: http://127.0.0.1:8070
+    predicates:
+      - Path=/demo/news
+    filters:
+      - SharedCache=1min

@@ -42,3 +42,5 @@ logging.level:
   org.springframework.cloud.gateway.route.RouteDefinitionRouteLocator: warn
   io.lettuce.core: warn
   org.springframework.context.support: error # warnings about Spring Cloud's own beans
+  org.springframework.core.annotation.MergedAnnotation: error # the same about Boot's absent security module
+  org.hibernate.validator.internal.metadata: error # and about Gateway's annotations

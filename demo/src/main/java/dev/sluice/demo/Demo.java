@@ -17,7 +17,15 @@ public final class Demo implements AutoCloseable {
 
   /** By path. A star stands for any last segment. */
   private final Map<String, Endpoint> endpoints =
-      Map.of("/demo/hello", new Hello(), "/demo/sale/*", new Shop());
+      Map.of(
+          "/demo/hello",
+          new Hello(),
+          "/demo/sale/*",
+          new Shop(),
+          "/demo/pay",
+          new Counter("payment", 201),
+          "/demo/news",
+          new Counter("edition", 200));
 
   private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
   private final HttpServer server;

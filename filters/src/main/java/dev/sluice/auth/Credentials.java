@@ -3,9 +3,9 @@ package dev.sluice.auth;
 import dev.sluice.config.Time;
 import dev.sluice.http.Problem;
 import dev.sluice.http.Refusal;
+import dev.sluice.http.Requests;
 import dev.sluice.key.Identity;
 import java.time.Duration;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
@@ -27,13 +27,14 @@ record Credentials(ApiKeys apiKeys, @Nullable ReactiveJwtDecoder decoder, Time t
   Mono<Identity> verify(HttpHeaders headers) {
     return Mono.defer(
         () -> {
-          String authorization = only(headers, HttpHeaders.AUTHORIZATION);
+          String authorization = Requests.only(headers, HttpHeaders.AUTHORIZATION);
           if (decoder != null
               && authorization != null
               && StringUtils.startsWithIgnoreCase(authorization, BEARER)) {
             return verify(decoder, authorization.substring(BEARER.length()).strip());
           }
-          return Mono.justOrEmpty(only(headers, API_KEY))
+          return Mono.justOrEmpty(Requests.only(headers, API_KEY))
+              .filter(StringUtils::hasText)
               .map(
                   key ->
                       apiKeys
@@ -64,15 +65,6 @@ record Credentials(ApiKeys apiKeys, @Nullable ReactiveJwtDecoder decoder, Time t
     }
     return new Refusal(Problem.unavailable("The issuer's keys cannot be fetched. Try again."))
         .because(failure);
-  }
-
-  /** With two, the gateway might verify one and the upstream believe the other. */
-  private static @Nullable String only(HttpHeaders headers, String name) {
-    List<String> values = headers.getOrEmpty(name);
-    if (values.stream().distinct().count() > 1) {
-      throw Refusal.badRequest("The request gives different values for " + name + ". Send one.");
-    }
-    return values.isEmpty() || values.get(0).isBlank() ? null : values.get(0);
   }
 
   static Refusal unauthorized(String detail) {

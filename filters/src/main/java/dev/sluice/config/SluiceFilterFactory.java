@@ -68,6 +68,11 @@ public abstract class SluiceFilterFactory<S> extends AbstractGatewayFilterFactor
     return false;
   }
 
+  /** Whether the route has no filter but one of Sluice's. */
+  public static boolean isAloneOn(Route route) {
+    return route.getFilters().size() == 1 && isOn(route);
+  }
+
   private record SluiceFilter(String name, GatewayFilter delegate) implements GatewayFilter {
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {

@@ -15,8 +15,11 @@ import org.springframework.util.unit.DataSize;
  * @param trustedProxies Addresses and CIDRs whose X-Forwarded-For header is believed.
  * @param maxBody The largest body that a filter takes into memory.
  * @param apiKeys The API keys that the Authenticate filter accepts.
+ * @param credentialHeaders The request headers that tell callers apart. Cookie counts only where no
+ *     other does.
  * @param redis How Sluice uses the Redis that spring.data.redis.* names.
  * @param rateLimit Settings of the RateLimit filter.
+ * @param cache Settings of the SharedCache filter.
  * @param lock Settings of the Lock filter.
  */
 @ConfigurationProperties("sluice")
@@ -25,8 +28,10 @@ public record SluiceProperties(
     @DefaultValue List<String> trustedProxies,
     @DefaultValue("1MB") DataSize maxBody,
     @DefaultValue List<ApiKey> apiKeys,
+    @DefaultValue({"Authorization", "X-Api-Key", "Cookie"}) List<String> credentialHeaders,
     @DefaultValue RedisUse redis,
     @DefaultValue RateLimit rateLimit,
+    @DefaultValue Caching cache,
     @DefaultValue Locks lock) {
 
   public SluiceProperties {
@@ -97,6 +102,13 @@ public record SluiceProperties(
       @DefaultValue("") String user,
       @DefaultValue("") String plan,
       @DefaultValue("") String sha256) {}
+
+  /**
+   * The {@code sluice.cache.*} settings.
+   *
+   * @param redisUrl A Redis of their own for cached responses, such as redis://cache:6379.
+   */
+  public record Caching(@Nullable String redisUrl) {}
 
   /** A family of rate-limit response headers. */
   public enum HeaderStyle {

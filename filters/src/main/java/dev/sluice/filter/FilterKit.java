@@ -4,6 +4,7 @@ import dev.sluice.config.Time;
 import dev.sluice.http.Bodies;
 import dev.sluice.http.Passages;
 import dev.sluice.http.Refusals;
+import dev.sluice.key.Callers;
 import dev.sluice.key.KeySource;
 import dev.sluice.key.KeySources;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -13,7 +14,12 @@ import org.springframework.cloud.gateway.filter.GatewayFilter;
 
 /** The foundations that most filters need, as one bean. */
 public record FilterKit(
-    KeySources keys, Bodies bodies, Passages passages, MeterRegistry registry, Time time) {
+    KeySources keys,
+    Callers callers,
+    Bodies bodies,
+    Passages passages,
+    MeterRegistry registry,
+    Time time) {
 
   public Refusals refusals(String routeId, String filter) {
     return new Refusals(routeId, filter, time);

@@ -56,6 +56,19 @@ public final class Bodies {
     };
   }
 
+  /** Charges a body from elsewhere to the shared room, or refuses. Returns what gives it back. */
+  public Runnable reserve(Body body) {
+    Allowance allowance = new Allowance(room, Long.MAX_VALUE);
+    if (allowance.add(body.size()) != Allowance.Verdict.FITS) {
+      throw noRoom();
+    }
+    return allowance::release;
+  }
+
+  private static Refusal noRoom() {
+    return new Refusal(Problem.unavailable("The gateway holds too many bodies. Try again."));
+  }
+
   Allowance allowance() {
     return new Allowance(room, maxBody);
   }
@@ -84,9 +97,7 @@ public final class Bodies {
     return switch (allowance.add(chunk.length)) {
       case FITS -> chunk;
       case TOO_LARGE -> throw tooLarge();
-      case NO_ROOM ->
-          throw new Refusal(
-              Problem.unavailable("The gateway holds too many request bodies. Try again."));
+      case NO_ROOM -> throw noRoom();
     };
   }
 

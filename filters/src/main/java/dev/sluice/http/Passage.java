@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.http.HttpHeaders;
 import org.springframework.web.server.ServerWebExchange;
@@ -60,6 +61,15 @@ public final class Passage {
   /** Sends the request on, unless the client has gone. Completes when the response may be sent. */
   public Mono<Void> forward(
       ServerWebExchange exchange, GatewayFilterChain chain, Function<Ending, Mono<Void>> ended) {
+    return forward(exchange, chain, head -> true, ended);
+  }
+
+  /** The same, with a copy kept only of a response whose head is {@code worthKeeping}. */
+  public Mono<Void> forward(
+      ServerWebExchange exchange,
+      GatewayFilterChain chain,
+      Predicate<Result> worthKeeping,
+      Function<Ending, Mono<Void>> ended) {
     if (clientGone) {
       return ended.apply(Ending.NEVER_SENT);
     }
@@ -90,7 +100,8 @@ public final class Passage {
                   // An attempt that a later Retry gave up on may still be running.
                   Function<Ending, Mono<Void>> told =
                       departures.allAnswered() ? ended : ending -> ended.apply(Ending.UNKNOWN);
-                  return new Relay(this, exchange, earlier, told).start(response.get());
+                  return new Relay(this, exchange, earlier, told)
+                      .start(response.get(), worthKeeping);
                 }));
   }
 

@@ -2,6 +2,7 @@ package dev.sluice.http;
 
 import dev.sluice.config.Time;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -27,19 +28,33 @@ public final class Passages implements SmartLifecycle {
   }
 
   /** Runs a filter's work so that nothing in it is ever cancelled. */
-  public Mono<Void> follow(
-      ServerWebExchange exchange, Passage.Manner manner, Function<Passage, Mono<Void>> work) {
+  public <T> Mono<T> follow(
+      ServerWebExchange exchange, Passage.Manner manner, Function<Passage, Mono<T>> work) {
     return Mono.deferContextual(
         context -> {
           Optional<Allowance> requestBody = Bodies.allowanceOf(exchange);
           requestBody.ifPresent(Allowance::retain);
           open.incrementAndGet();
           Passage passage = new Passage(manner, this, () -> closed(requestBody));
-          Sinks.Empty<Void> answer = Sinks.empty();
+          Sinks.One<T> answer = Sinks.one();
           Mono.defer(() -> work.apply(passage))
               .doFinally(signal -> passage.leave())
-              .subscribe(null, answer::tryEmitError, answer::tryEmitEmpty, Context.of(context));
-          return answer.asMono().doOnCancel(passage::clientHungUp);
+              .subscribe(
+                  answer::tryEmitValue,
+                  answer::tryEmitError,
+                  answer::tryEmitEmpty,
+                  Context.of(context));
+          AtomicBoolean answered = new AtomicBoolean();
+          // Some operators cancel their source once they have its value.
+          return answer
+              .asMono()
+              .doOnNext(value -> answered.set(true))
+              .doOnCancel(
+                  () -> {
+                    if (!answered.get()) {
+                      passage.clientHungUp();
+                    }
+                  });
         });
   }
 

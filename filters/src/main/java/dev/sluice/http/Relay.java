@@ -5,7 +5,7 @@ import static org.springframework.cloud.gateway.support.ServerWebExchangeUtils.C
 import dev.sluice.config.Time;
 import dev.sluice.http.Passage.Manner;
 import java.util.function.Function;
-import java.util.regex.Pattern;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import org.springframework.http.HttpHeaders;
@@ -29,7 +29,6 @@ import reactor.netty.Connection;
  */
 final class Relay extends BaseSubscriber<byte[]> {
   private static final long HAND_OVER_AFTER = Time.SECOND;
-  private static final Pattern STREAM = Pattern.compile("event-stream|ndjson|stream\\+json|grpc");
 
   private final Passage passage;
   private final ServerWebExchange exchange;
@@ -74,7 +73,7 @@ final class Relay extends BaseSubscriber<byte[]> {
   }
 
   /** Completes when the response may be sent. */
-  Mono<Void> start(Connection upstream) {
+  Mono<Void> start(Connection upstream, Predicate<Result> worthKeeping) {
     passage.join(); // until the upstream is done
     passage.join(); // and the client
     allowance.retain();
@@ -83,10 +82,13 @@ final class Relay extends BaseSubscriber<byte[]> {
     Connection standIn = new StandIn(upstream.channel(), body, this::clientDone);
     passage.hungUp().subscribe(null, null, this::clientDone);
     watches.add(passage.interrupted().subscribe(this::interrupted));
-    String type = exchange.getResponse().getHeaders().getFirst(HttpHeaders.CONTENT_TYPE);
+    if (copy != null && !worthKeeping.test(copy)) {
+      roomy = false;
+      giveUpCopy();
+    }
     if (!roomy
         || declaredSize > allowance.most()
-        || (type != null && STREAM.matcher(type).find())) {
+        || Result.isStream(exchange.getResponse().getHeaders())) {
       handOver();
     } else {
       watches.add(passage.owner.time.after(HAND_OVER_AFTER, this::handOver));

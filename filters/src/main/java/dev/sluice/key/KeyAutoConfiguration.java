@@ -16,6 +16,11 @@ class KeyAutoConfiguration {
   }
 
   @Bean
+  Callers sluiceCallers(SluiceProperties properties) {
+    return new Callers(properties.credentialHeaders());
+  }
+
+  @Bean
   KeySources sluiceKeySources(ClientAddresses addresses, ListableBeanFactory beans) {
     return new KeySources(addresses, beans);
   }

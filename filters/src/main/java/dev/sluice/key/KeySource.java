@@ -32,16 +32,16 @@ public final class KeySource {
    * unlimited nor counted with everybody else's.
    */
   public Mono<Key> keyOrAddress(ServerWebExchange exchange) {
-    return values(exchange)
-        .map(values -> new Key(this, values, false))
-        .switchIfEmpty(Mono.fromSupplier(() -> addressOf(exchange)));
+    return find(exchange).switchIfEmpty(Mono.fromSupplier(() -> addressOf(exchange)));
   }
 
   /** The request's key. Without one, it fails with a {@link Refusal}: 401 for a user, else 400. */
   public Mono<Key> required(ServerWebExchange exchange) {
-    return values(exchange)
-        .map(values -> new Key(this, values, false))
-        .switchIfEmpty(Mono.defer(() -> missing(exchange)));
+    return find(exchange).switchIfEmpty(Mono.defer(() -> missing(exchange)));
+  }
+
+  public Mono<Key> find(ServerWebExchange exchange) {
+    return values(exchange).map(values -> new Key(this, values, false));
   }
 
   private Mono<Key> missing(ServerWebExchange exchange) {

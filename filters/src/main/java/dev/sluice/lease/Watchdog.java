@@ -56,6 +56,10 @@ public final class Watchdog {
           arguments.get("lease", otherwise, text -> Values.duration(text, SHORTEST_LEASE)));
     }
 
+    public Terms forEver() {
+      return new Terms(lease, FOR_EVER);
+    }
+
     /** The lease, less an allowance for clocks that run at different speeds. */
     public long trusted() {
       return lease - lease / 100 - 2 * Time.MILLISECOND;

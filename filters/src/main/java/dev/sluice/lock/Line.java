@@ -1,6 +1,7 @@
 package dev.sluice.lock;
 
 import dev.sluice.config.Time;
+import dev.sluice.lease.Owners;
 import dev.sluice.lock.SemaphoreStore.Attempt;
 import dev.sluice.lock.SemaphoreStore.Busy;
 import dev.sluice.lock.SemaphoreStore.Granted;
@@ -134,7 +135,7 @@ final class Line {
   }
 
   private void ask(Waiter waiter) {
-    String owner = semaphore.newOwner();
+    String owner = Owners.next();
     long askedAt = time.micros();
     semaphore
         .store

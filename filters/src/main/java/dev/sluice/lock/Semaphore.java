@@ -1,11 +1,9 @@
 package dev.sluice.lock;
 
 import dev.sluice.config.Time;
-import java.security.SecureRandom;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import reactor.core.publisher.Mono;
 
 /** This gateway's side of the semaphores in one store: a {@link Line} for each that is in use. */
@@ -13,8 +11,6 @@ final class Semaphore {
   final SemaphoreStore store;
   final Time time;
   private final Map<String, Line> lines = new ConcurrentHashMap<>();
-  private final String gateway = Long.toUnsignedString(new SecureRandom().nextLong(), 36) + "-";
-  private final AtomicLong attempts = new AtomicLong();
 
   Semaphore(SemaphoreStore store, Time time) {
     this.store = store;
@@ -33,10 +29,6 @@ final class Semaphore {
   /** Without the store: a permit if this gateway holds fewer than {@code share}. */
   Optional<Permit> acquireHere(Claim claim, int share) {
     return enter(claim.id()).takeWithoutStore(share);
-  }
-
-  String newOwner() {
-    return gateway + Long.toString(attempts.incrementAndGet(), 36);
   }
 
   private Line enter(String id) {

@@ -102,9 +102,9 @@ final class ClusterTopology implements Topology {
   }
 
   @Override
-  public boolean owns(Node node, String key) {
+  public @Nullable Node masterOf(String key) {
     Member owner = owners.get(SlotHash.getSlot(key));
-    return owner != null && owner.node == node;
+    return owner == null ? null : owner.node;
   }
 
   @Override

@@ -36,6 +36,13 @@ final class Fitness {
     vitals = latest;
   }
 
+  /** Whether it is under 80% of its maxmemory; or, if it has none, of {@code assumed}. */
+  boolean hasRoom(long assumed) {
+    Vitals known = vitals;
+    return known == null
+        || known.usedMemory() < 0.8 * (known.maxMemory() > 0 ? known.maxMemory() : assumed);
+  }
+
   /** Returns whether a replica is to be waited for, or throws {@link StoreUnavailable}. */
   boolean admit(Care care) {
     if (care.equals(Care.NONE)) {

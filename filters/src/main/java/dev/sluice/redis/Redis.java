@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
@@ -37,6 +38,7 @@ public final class Redis {
   private final Dialer dialer;
   private final Topology topology;
   private final Map<String, Script> scripts = new ConcurrentHashMap<>();
+  private final List<Runnable> reconnectListeners = new CopyOnWriteArrayList<>();
   private final Time time;
   private volatile @Nullable Fleet fleet;
 
@@ -75,6 +77,25 @@ public final class Redis {
         (node, link, asking) ->
             (node.fitness.admit(care) ? link.replicated() : link.commands())
                 .run(script, keys, arguments, asking));
+  }
+
+  /**
+   * Whether the key's master may be given something large, and still have room for locks and
+   * limits.
+   */
+  public boolean hasRoomFor(String key) {
+    return hasRoomFor(key, Long.MAX_VALUE);
+  }
+
+  /** The same, where a server without a maxmemory counts as having so much. */
+  public boolean hasRoomFor(String key, long assumedMemory) {
+    Node master = topology.masterOf(key);
+    return master == null || master.fitness.hasRoom(assumedMemory);
+  }
+
+  /** The listener runs whenever a link has been opened: signals may have been lost before. */
+  public void onReconnect(Runnable listener) {
+    reconnectListeners.add(listener);
   }
 
   public String channel() {
@@ -119,10 +140,13 @@ public final class Redis {
         .thenCompose(
             link ->
                 Mono.when(
-                        signals.subscribe(link, uri.getDatabase(), key -> topology.owns(node, key)),
+                        signals.subscribe(
+                            link, uri.getDatabase(), key -> node.equals(topology.masterOf(key))),
                         load(link),
                         node.fitness.examine(link))
                     .doOnError(failure -> link.close())
+                    .doOnSuccess(
+                        open -> time.after(0, () -> reconnectListeners.forEach(Runnable::run)))
                     .thenReturn(link)
                     .toFuture());
   }

@@ -32,6 +32,10 @@ public final class Reply {
     return item instanceof byte[] bytes ? new String(bytes, UTF_8) : Objects.toString(item, "");
   }
 
+  public byte[] bytes() {
+    return (byte[]) items.next();
+  }
+
   public Reply list() {
     return new Reply((List<?>) items.next());
   }

@@ -2,6 +2,7 @@ package dev.sluice.redis;
 
 import java.util.Collection;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** Which server holds which key. */
@@ -10,7 +11,7 @@ sealed interface Topology permits Topology.Single, ClusterTopology {
   /** Does {@code work} on the master that holds the key. */
   Mono<Reply> call(String key, Work work);
 
-  boolean owns(Node node, String key);
+  @Nullable Node masterOf(String key);
 
   /** The masters; or, while none is known, the servers that are being asked for them. */
   Collection<Node> nodes();
@@ -33,8 +34,8 @@ sealed interface Topology permits Topology.Single, ClusterTopology {
     }
 
     @Override
-    public boolean owns(Node candidate, String key) {
-      return true;
+    public Node masterOf(String key) {
+      return node;
     }
 
     @Override

@@ -9,6 +9,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The memory store's counterpart of Redis keys: entries that are changed atomically, and swept away
@@ -18,8 +19,7 @@ import java.util.function.Supplier;
  * @param <E> an entry, which is mutable and touched only inside {@link #update}
  */
 public final class MemoryTable<E extends MemoryTable.Expiring> {
-  /** A table gets a tenth of the heap, at some 400 bytes an entry. */
-  private static final long HEAP_BYTES_PER_ENTRY = 4_000;
+  private static final long BYTES_PER_ENTRY = 400;
 
   private static final long SWEEP_EVERY = 2 * Time.SECOND;
 
@@ -27,16 +27,23 @@ public final class MemoryTable<E extends MemoryTable.Expiring> {
   public interface Expiring {
     /** The time, on {@link Time#epochMicros}, from which a blank one would do as well. */
     long expiresAt();
+
+    /** What it holds beyond a few small fields. */
+    default long extraBytes() {
+      return 0;
+    }
   }
 
   private final Map<String, E> entries = new ConcurrentHashMap<>();
   private final AtomicLong sweepAt = new AtomicLong(Long.MIN_VALUE);
+  private final AtomicLong bytes = new AtomicLong();
   private final Time time;
   private final Supplier<E> blank;
   private final long capacity;
 
+  /** A table gets a tenth of the heap. */
   public MemoryTable(Time time, Supplier<E> blank) {
-    this(time, blank, Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_ENTRY);
+    this(time, blank, Runtime.getRuntime().maxMemory() / 10);
   }
 
   MemoryTable(Time time, Supplier<E> blank, long capacity) {
@@ -57,14 +64,25 @@ public final class MemoryTable<E extends MemoryTable.Expiring> {
     entries.compute(
         key,
         (same, found) -> {
-          if (found == null && entries.size() >= capacity) {
+          if (found == null && bytes.get() >= capacity) {
             throw StoreUnavailable.unfit("The memory store is full. Try again.");
           }
           E entry = found == null ? blank.get() : found;
+          long before = weightOf(found);
           result.set(change.apply(entry));
-          return entry.expiresAt() <= now ? null : entry;
+          return keptUnlessExpired(entry, before, now);
         });
     return requireNonNull(result.get());
+  }
+
+  private @Nullable E keptUnlessExpired(E entry, long weightBefore, long now) {
+    E kept = entry.expiresAt() <= now ? null : entry;
+    bytes.addAndGet(weightOf(kept) - weightBefore);
+    return kept;
+  }
+
+  private long weightOf(@Nullable E entry) {
+    return entry == null ? 0 : BYTES_PER_ENTRY + entry.extraBytes();
   }
 
   private void sweepIfDue(long now) {
@@ -78,7 +96,8 @@ public final class MemoryTable<E extends MemoryTable.Expiring> {
                   .forEach(
                       key ->
                           entries.computeIfPresent(
-                              key, (same, entry) -> entry.expiresAt() <= now ? null : entry)));
+                              key,
+                              (same, entry) -> keptUnlessExpired(entry, weightOf(entry), now))));
     }
   }
 }

@@ -40,4 +40,8 @@ public final class StoreUnavailable extends RuntimeException {
   public StoreUnavailable partOfACallThatMayHaveRun() {
     return new StoreUnavailable(String.valueOf(getMessage()), advice, true);
   }
+
+  public static StoreUnavailable nearlyFull() {
+    return unfit("Redis is over 80% of its maxmemory, and takes nothing new. Try again later.");
+  }
 }

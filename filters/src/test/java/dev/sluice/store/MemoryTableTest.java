@@ -12,7 +12,7 @@ import reactor.test.scheduler.VirtualTimeScheduler;
 class MemoryTableTest {
   private final VirtualTimeScheduler clock = VirtualTimeScheduler.create();
   private final Time time = new Time(clock);
-  private final MemoryTable<Counter> table = new MemoryTable<>(time, Counter::new, 2);
+  private final MemoryTable<Counter> table = new MemoryTable<>(time, Counter::new, 800);
 
   private final class Counter implements MemoryTable.Expiring {
     int value;

@@ -60,6 +60,10 @@ class MistakesTest {
           Map.entry(LockTest.lock("mode: redlock"), "needs servers in sluice.lock.redlock-nodes"),
           Map.entry("Lock=path:id\n      - Lock=path:id", "would stand in its own way"),
           Map.entry("Lock=body:id", "write 'body:/id'"),
+          Map.entry(
+              "Idempotency\n      - " + Routes.filter("Retry", "methods: GET, POST"),
+              "the Retry after it would send a request twice"),
+          Map.entry("SharedCache=5", "argument 'ttl': '5' is not a number with a unit"),
           Map.entry("ConcurrencyLimit=0", "'0' is not a whole number from 1"),
           Map.entry("RateLimit=5/s\n      - Authenticate", "it reads 'user' before Authenticate"),
           Map.entry(

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.sluice.testkit.Crowd;
+import dev.sluice.testkit.GatewayProcess;
 import dev.sluice.testkit.Http;
 import dev.sluice.testkit.Routes;
 import dev.sluice.testkit.TestGateway;
@@ -30,6 +31,12 @@ abstract class ServiceTest {
   @SafeVarargs
   static TestGateway start(Routes routes, Map<String, String>... settings) {
     return TestGateway.start(SluiceApplication.application(), routes.yaml(), settings);
+  }
+
+  /** Launches a gateway in a JVM of its own. */
+  static GatewayProcess launch(Routes routes, Map<String, String> settings) {
+    return new GatewayProcess(
+        GatewayProcess.program(SluiceApplication.class, "256m"), routes.yaml(), settings);
   }
 
   static String limit(String limits, String... more) {

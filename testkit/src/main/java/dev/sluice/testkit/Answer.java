@@ -26,7 +26,7 @@ final class Answer implements Runnable {
     this.visit = visit;
     this.socket = socket;
     this.gates = gates;
-    this.query = Query.of(visit.uri());
+    this.query = Query.of(visit.uri(), visit.headers("X-Steer"));
     this.content =
         query.has("echo") ? visit.body() : ("{\"visit\":" + visit.number() + "}").getBytes(UTF_8);
     this.chunked = query.has("drip") || query.has("bodyGate");

@@ -10,9 +10,9 @@ import java.util.Optional;
 
 /** The decoded parameters of a request's URI, in order. */
 record Query(List<Map.Entry<String, String>> parameters) {
-  static Query of(String uri) {
+  static Query of(String uri, List<String> more) {
     int mark = uri.indexOf('?');
-    String query = mark < 0 ? "" : uri.substring(mark + 1);
+    String query = (mark < 0 ? "" : uri.substring(mark + 1)) + "&" + String.join("&", more);
     return new Query(
         Arrays.stream(query.split("&"))
             .map(pair -> pair.split("=", 2))

@@ -7,6 +7,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -35,18 +36,11 @@ public final class TestGateway implements AutoCloseable {
     int port = Ports.free();
     int managementPort = Ports.free();
     Path file = save(yaml.getBytes(UTF_8));
-    Map<String, Object> all = new LinkedHashMap<>();
-    all.put("spring.config.location", file.toUri());
-    all.put("server.address", "127.0.0.1");
-    all.put("server.port", port);
-    all.put("management.server.port", managementPort);
-
-    all.put("sluice.redis.timeout", "2s");
+    Map<String, String> all = new LinkedHashMap<>();
     for (Map<String, String> more : settings) {
       all.putAll(more);
     }
-    String[] arguments =
-        all.entrySet().stream().map(setting -> "--" + setting).toArray(String[]::new);
+    String[] arguments = arguments(file, port, managementPort, all).toArray(String[]::new);
     // By default, the first gateway to stop would stop the event loops of all.
     ReactorResourceFactory loops = new ReactorResourceFactory();
     loops.setUseGlobalResources(false);
@@ -55,6 +49,18 @@ public final class TestGateway implements AutoCloseable {
     application.addInitializers(
         context -> context.getBeanFactory().registerSingleton("reactorResourceFactory", loops));
     return new TestGateway(application.run(arguments), file, port, managementPort);
+  }
+
+  static List<String> arguments(
+      Path file, int port, int managementPort, Map<String, String> settings) {
+    Map<String, Object> all = new LinkedHashMap<>();
+    all.put("spring.config.location", file.toUri());
+    all.put("server.address", "127.0.0.1");
+    all.put("server.port", port);
+    all.put("management.server.port", managementPort);
+    all.put("sluice.redis.timeout", "2s");
+    all.putAll(settings);
+    return all.entrySet().stream().map(setting -> "--" + setting).toList();
   }
 
   /** Saves a configuration under a name of its own, until the JVM ends. */

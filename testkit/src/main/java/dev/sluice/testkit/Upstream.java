@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A service that records its visits and answers {@code {"visit":N}}, counting from 1. Like a real
- * one, it works a visit to its end even if the caller hangs up. The query steers the answer:
+ * one, it works a visit to its end even if the caller hangs up. The query, or the same text in an
+ * {@code X-Steer} header, steers the answer:
  *
  * <ul>
  *   <li>{@code gate=NAME} holds the whole response until {@link #open}

@@ -1,0 +1,148 @@
+package dev.sluice.cache;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sluice.filter.Outcomes;
+import dev.sluice.http.Refusals;
+import dev.sluice.http.Requests;
+import dev.sluice.key.Callers;
+import dev.sluice.key.Digest;
+import dev.sluice.key.Key;
+import dev.sluice.key.KeySource;
+import java.net.URI;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Sorts requests into those that the cache may answer, those that pass, and those that change
+ * things.
+ */
+final class CacheFilter implements GatewayFilter {
+  private static final Set<HttpMethod> SAFE =
+      Set.of(HttpMethod.GET, HttpMethod.HEAD, HttpMethod.OPTIONS, HttpMethod.TRACE);
+
+  /** A request with one of these asks for something that the cache does not understand. */
+  private static final List<String> BEYOND_US =
+      List.of("Range", "If-Match", "If-Unmodified-Since", "Upgrade", "Transfer-Encoding");
+
+  private final CacheSettings settings;
+  private final String idPrefix;
+  private final Shelf shelf;
+  private final Callers callers;
+  private final Refusals refusals;
+  private final Outcomes<CacheStatus> outcomes;
+
+  CacheFilter(
+      CacheSettings settings,
+      Shelf shelf,
+      Callers callers,
+      Refusals refusals,
+      Outcomes<CacheStatus> outcomes) {
+    this.settings = settings;
+    this.idPrefix = idPrefixOf(settings.name());
+    this.shelf = shelf;
+    this.callers = callers;
+    this.refusals = refusals;
+    this.outcomes = outcomes;
+  }
+
+  /** What the ids of all pages of one name start with. */
+  static String idPrefixOf(String name) {
+    return Digest.of(List.of(name)).substring(0, 8);
+  }
+
+  @Override
+  public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
+    HttpMethod method = exchange.getRequest().getMethod();
+    if (!method.equals(HttpMethod.GET) && !method.equals(HttpMethod.HEAD)) {
+      Mono<Void> passing = CacheStatus.passing(exchange, chain, "fwd=method", outcomes);
+      return SAFE.contains(method) ? passing : invalidating(passing, exchange);
+    }
+    if (isBeyondUs(exchange.getRequest().getHeaders())) {
+      return CacheStatus.passing(exchange, chain, "fwd=bypass", outcomes);
+    }
+    String page = pageOf(exchange, Requests.originalTarget(exchange));
+    return refusals.answering(
+        exchange,
+        wishOf(exchange)
+            .flatMap(wish -> new Visit(shelf, page, wish, exchange, chain, outcomes).answer(0)));
+  }
+
+  private static boolean isBeyondUs(HttpHeaders headers) {
+    for (String name : BEYOND_US) {
+      if (headers.containsHeader(name)) {
+        return true;
+      }
+    }
+    return headers.getContentLength() > 0;
+  }
+
+  private Mono<Wish> wishOf(ServerWebExchange exchange) {
+    HttpHeaders headers = exchange.getRequest().getHeaders();
+    KeySource per = settings.per();
+    if (per == null) {
+      return callers
+          .of(exchange)
+          .map(caller -> new Wish(headers, Directives.of(headers), "", !caller.isEmpty()));
+    }
+    return per.required(exchange)
+        .zipWith(per.isVerified() ? Mono.just("") : callers.of(exchange), Key::idIn)
+        .map(owner -> new Wish(headers, Directives.of(headers), owner, false));
+  }
+
+  /** A write whose outcome is not known may have been made, too. */
+  private Mono<Void> invalidating(Mono<Void> write, ServerWebExchange exchange) {
+    Mono<Void> invalidation =
+        Flux.defer(() -> Flux.fromStream(targetsOf(exchange)))
+            .flatMap(target -> shelf.invalidate(pageOf(exchange, target)))
+            .then();
+    return write
+        .doOnCancel(invalidation::subscribe)
+        .doOnError(failure -> invalidation.subscribe())
+        .then(
+            Mono.defer(
+                () ->
+                    requireNonNullElse(exchange.getResponse().getStatusCode(), HttpStatus.OK)
+                            .isError()
+                        ? Mono.empty()
+                        : invalidation));
+  }
+
+  /** The request's own target, and those on the same host that its response names. */
+  private static Stream<String> targetsOf(ServerWebExchange exchange) {
+    URI own = exchange.getRequest().getURI();
+    Stream<String> named =
+        Stream.of(HttpHeaders.LOCATION, HttpHeaders.CONTENT_LOCATION)
+            .flatMap(name -> exchange.getResponse().getHeaders().getOrEmpty(name).stream().limit(1))
+            .flatMap(location -> resolve(own, location).stream())
+            .filter(uri -> Objects.equals(uri.getRawAuthority(), own.getRawAuthority()))
+            .map(Requests::targetOf);
+    return Stream.concat(Stream.of(Requests.originalTarget(exchange)), named).distinct();
+  }
+
+  private static Optional<URI> resolve(URI base, String location) {
+    try {
+      return Optional.of(base.resolve(location));
+    } catch (IllegalArgumentException notAUri) {
+      return Optional.empty();
+    }
+  }
+
+  private String pageOf(ServerWebExchange exchange, String target) {
+    String host =
+        requireNonNullElse(exchange.getRequest().getHeaders().getFirst(HttpHeaders.HOST), "");
+    return idPrefix + Digest.of(List.of(settings.name(), host.toLowerCase(Locale.ROOT), target));
+  }
+}

@@ -1,0 +1,7 @@
+package dev.sluice.cache;
+
+import dev.sluice.key.KeySource;
+import org.jspecify.annotations.Nullable;
+
+/** The arguments of one SharedCache filter. {@code ttl} is in microseconds. */
+record CacheSettings(String name, long ttl, @Nullable KeySource per) {}

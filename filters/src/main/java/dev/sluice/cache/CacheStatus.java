@@ -1,0 +1,38 @@
+package dev.sluice.cache;
+
+import dev.sluice.filter.Outcomes;
+import java.util.List;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** What the cache did with a request, for metrics and for the Cache-Status field of RFC 9211. */
+enum CacheStatus {
+  HIT,
+  MISS,
+  BYPASS;
+
+  private static final String HEADER = "Cache-Status";
+
+  /** Comes after what the upstream's own caches have said. */
+  static void note(ServerHttpResponse response, String parameters) {
+    if (!response.isCommitted()) {
+      List<String> theirs = response.getHeaders().get(HEADER);
+      response
+          .getHeaders()
+          .set(
+              HEADER,
+              (theirs == null ? "" : String.join(", ", theirs) + ", ") + "sluice; " + parameters);
+    }
+  }
+
+  static Mono<Void> passing(
+      ServerWebExchange exchange,
+      GatewayFilterChain chain,
+      String parameters,
+      Outcomes<CacheStatus> outcomes) {
+    outcomes.count(BYPASS);
+    return chain.filter(exchange).doOnSuccess(answered -> note(exchange.getResponse(), parameters));
+  }
+}

@@ -1,0 +1,57 @@
+package dev.sluice.cache;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sluice.config.Time;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.springframework.http.HttpHeaders;
+
+/**
+ * A message's Cache-Control field. Names are in lower case; of a repeated one, the first counts.
+ */
+record Directives(Map<String, String> byName) {
+  static final Directives NONE = new Directives(Map.of());
+
+  private static final Pattern DIRECTIVE =
+      Pattern.compile(
+          "([^\\s,;=\"]++)(?:(\\s*+=\\s*+)(?:\"((?:[^\"\\\\]|\\\\.)*+)\"?|([^\\s,;]*+)))?");
+  private static final long LONGEST_SECONDS = 1L << 31;
+
+  static Directives of(HttpHeaders headers) {
+    List<String> lines = headers.get(HttpHeaders.CACHE_CONTROL);
+    if (lines == null) {
+      return NONE;
+    }
+    Map<String, String> byName = new HashMap<>();
+    for (String line : lines) {
+      for (Matcher found = DIRECTIVE.matcher(line); found.find(); ) {
+        String value = requireNonNullElse(found.group(3), requireNonNullElse(found.group(4), ""));
+        byName.putIfAbsent(
+            found.group(1).toLowerCase(Locale.ROOT), "=".equals(found.group(2)) ? value : "");
+      }
+    }
+    return new Directives(byName);
+  }
+
+  boolean has(String name) {
+    return byName.containsKey(name);
+  }
+
+  /** In microseconds. A value that is no number of seconds counts as none at all. */
+  long time(String name, long ifAbsent) {
+    String value = byName.get(name);
+    return value == null ? ifAbsent : seconds(value);
+  }
+
+  static long seconds(String text) {
+    if (text.isEmpty() || !text.chars().allMatch(digit -> digit >= '0' && digit <= '9')) {
+      return 0;
+    }
+    return Math.round(Math.min(LONGEST_SECONDS, Double.parseDouble(text))) * Time.SECOND;
+  }
+}

@@ -1,0 +1,127 @@
+package dev.sluice.cache;
+
+import dev.sluice.config.Time;
+import dev.sluice.config.Values;
+import dev.sluice.http.Body;
+import dev.sluice.http.Envelope;
+import dev.sluice.http.Result;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import org.springframework.http.HttpHeaders;
+
+/**
+ * A stored response. Times are in microseconds.
+ *
+ * @param bornAt when its age was zero, on this gateway's monotonic clock
+ * @param lifetime the age up to which it is fresh
+ * @param whileRevalidating for how much longer it may be served while it is fetched again
+ * @param ifError for how much longer it may stand in for an error
+ * @param isPublic whether requests with credentials may have it
+ */
+record Entry(
+    Result result,
+    long bornAt,
+    long lifetime,
+    long whileRevalidating,
+    long ifError,
+    boolean isPublic) {
+  /** A stale entry with a validator can still save a download. */
+  private static final long KEPT_FOR_REVALIDATION = 600 * Time.SECOND;
+
+  private static final long LONGEST_KEPT = 30 * 86_400 * Time.SECOND;
+
+  /** The headers that a 304 repeats. */
+  private static final List<String> NOT_MODIFIED_HEADERS =
+      List.of(
+          "Cache-Control", "Content-Location", "Date", "ETag", "Expires", "Last-Modified", "Vary");
+
+  /** Reads what {@link #bytes} wrote. */
+  static Entry read(byte[] bytes, long bornAt) {
+    Envelope stored = Envelope.read(bytes);
+    long[] line = Arrays.stream(stored.line().split(" ")).mapToLong(Long::parseLong).toArray();
+    return new Entry(
+        new Result((int) line[0], stored.headers(), stored.body()),
+        bornAt,
+        line[1],
+        line[2],
+        line[3],
+        line[4] == 1);
+  }
+
+  byte[] bytes() {
+    String line =
+        result.status()
+            + " "
+            + lifetime
+            + " "
+            + whileRevalidating
+            + " "
+            + ifError
+            + (isPublic ? " 1" : " 0");
+    return new Envelope(line, result.headers(), result.body()).bytes();
+  }
+
+  long age(long now) {
+    return now - bornAt;
+  }
+
+  boolean isFresh(long now) {
+    return age(now) < lifetime;
+  }
+
+  boolean standsInForErrors(long now) {
+    return ifError > 0 && age(now) < lifetime + ifError;
+  }
+
+  /** For how much longer it is of any use. */
+  long usefulFor(long now) {
+    boolean validated =
+        result.headers().containsHeader(HttpHeaders.ETAG)
+            || result.headers().containsHeader(HttpHeaders.LAST_MODIFIED);
+    long stale =
+        Math.max(whileRevalidating, Math.max(ifError, validated ? KEPT_FOR_REVALIDATION : 0));
+    return Math.min(LONGEST_KEPT, lifetime + stale - age(now));
+  }
+
+  /** The request headers that it varies by: in lower case, sorted. */
+  List<String> vary() {
+    return varyOf(result.headers());
+  }
+
+  static List<String> varyOf(HttpHeaders headers) {
+    return headers.getOrEmpty(HttpHeaders.VARY).stream()
+        .flatMap(Values::items)
+        .map(name -> name.toLowerCase(Locale.ROOT))
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
+  /** The response for a request with these headers: 304 if its client has this one already. */
+  Result answerTo(HttpHeaders request) {
+    if (result.status() != 200 || !Validators.match(request, result.headers())) {
+      return result;
+    }
+    HttpHeaders headers = new HttpHeaders();
+    NOT_MODIFIED_HEADERS.forEach(
+        name -> result.headers().getOrEmpty(name).forEach(value -> headers.add(name, value)));
+    return new Result(304, headers, new Body(List.of()));
+  }
+
+  /** The stored response, with the headers of a 304 that has confirmed it. */
+  Result confirmedBy(Result notModified) {
+    HttpHeaders headers = HttpHeaders.copyOf(result.headers());
+    headers.remove(HttpHeaders.DATE);
+    notModified
+        .headers()
+        .forEach(
+            (name, values) -> {
+              if (!name.equalsIgnoreCase(HttpHeaders.CONTENT_LENGTH)
+                  && !name.equalsIgnoreCase(HttpHeaders.CONTENT_ENCODING)) {
+                headers.put(name, values);
+              }
+            });
+    return new Result(result.status(), headers, result.body());
+  }
+}

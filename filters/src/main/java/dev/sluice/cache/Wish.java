@@ -1,0 +1,51 @@
+package dev.sluice.cache;
+
+import dev.sluice.key.Digest;
+import java.util.ArrayList;
+import java.util.List;
+import org.springframework.http.HttpHeaders;
+
+/**
+ * What one request asks of the cache.
+ *
+ * @param owner names its private cache; empty for the shared one
+ * @param hasCredentials whether it may share only what is public
+ */
+record Wish(HttpHeaders headers, Directives directives, String owner, boolean hasCredentials) {
+
+  /** Names the entry that this request gets among a page's, given what they vary by. */
+  String variant(List<String> vary) {
+    if (vary.isEmpty()) {
+      return owner;
+    }
+    List<String> parts = new ArrayList<>(List.of(owner));
+    for (String name : vary) {
+      List<String> lines = headers.get(name);
+      parts.add(lines == null ? name : name + ":" + String.join(", ", lines));
+    }
+    return Digest.of(parts);
+  }
+
+  boolean forbidsStoring() {
+    return directives.has("no-store");
+  }
+
+  boolean insistsOnUpstream() {
+    return directives.has("no-cache") || directives.time("max-age", 1) == 0;
+  }
+
+  boolean mayHave(Entry entry) {
+    return entry.isPublic() || !hasCredentials;
+  }
+
+  /** Whether it may be served the entry without the upstream's being asked first. */
+  boolean accepts(Entry entry, long now) {
+    long age = entry.age(now);
+    return mayHave(entry)
+        && !insistsOnUpstream()
+        && age <= directives.time("max-age", age)
+        && (directives.has("min-fresh")
+            ? age + directives.time("min-fresh", 0) < entry.lifetime()
+            : age < entry.lifetime() + entry.whileRevalidating());
+  }
+}

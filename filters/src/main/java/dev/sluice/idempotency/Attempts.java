@@ -1,0 +1,84 @@
+package dev.sluice.idempotency;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.http.Bodies;
+import dev.sluice.http.Refusal;
+import dev.sluice.http.Requests;
+import dev.sluice.key.Callers;
+import dev.sluice.key.Digest;
+import dev.sluice.key.KeySource;
+import dev.sluice.lease.Owners;
+import java.security.MessageDigest;
+import java.util.Base64;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** Reads what a request says of itself: its key, whose it is, and what it asks for. */
+record Attempts(IdempotencySettings settings, KeySource user, Callers callers) {
+  static final String HEADER = "Idempotency-Key";
+
+  private static final int LONGEST_KEY = 255;
+  private static final Pattern QUOTED = Pattern.compile("\"((?:[ !#-\\[\\]-~]|\\\\[\"\\\\])++)\"");
+  private static final Pattern BARE = Pattern.compile("[!#-~][ -~]*");
+
+  /** Whose the record is, and who may see it. */
+  private record Party(String scope, String caller) {}
+
+  /** The key, with the quotes of a structured field taken off. Throws a {@link Refusal}. */
+  static String keyOf(HttpHeaders headers) {
+    String given = Requests.only(headers, HEADER);
+    if (given == null) {
+      throw Refusal.badRequest(
+          "This route needs an "
+              + HEADER
+              + " header. Send a new random one with each new request.");
+    }
+    Matcher quoted = QUOTED.matcher(given);
+    boolean inQuotes = quoted.matches();
+    String key = inQuotes ? quoted.group(1).replaceAll("\\\\(.)", "$1") : given;
+    if (key.length() > LONGEST_KEY || !(inQuotes || BARE.matcher(key).matches())) {
+      throw Refusal.badRequest(
+          "An " + HEADER + " is 1 to " + LONGEST_KEY + " printable ASCII characters.");
+    }
+    return key;
+  }
+
+  Mono<Attempt> of(ServerWebExchange exchange) {
+    String key = keyOf(exchange.getRequest().getHeaders());
+    return partyOf(exchange)
+        .map(
+            party ->
+                new Attempt(
+                    Digest.of(List.of(settings.name(), party.scope, key)),
+                    party.caller,
+                    fingerprint(exchange),
+                    Owners.next(),
+                    settings));
+  }
+
+  private Mono<Party> partyOf(ServerWebExchange exchange) {
+    KeySource scope = settings.scope();
+    if (scope == null) {
+      return user.find(exchange)
+          .map(found -> new Party(found.idIn(""), ""))
+          .switchIfEmpty(
+              Mono.defer(() -> callers.of(exchange).map(caller -> new Party("", caller))));
+    }
+    Mono<String> caller = scope.isVerified() ? Mono.just("") : callers.of(exchange);
+    return scope.required(exchange).map(found -> found.idIn("")).zipWith(caller, Party::new);
+  }
+
+  private static String fingerprint(ServerWebExchange exchange) {
+    MessageDigest digest = Digest.sha256();
+    digest.update(
+        (exchange.getRequest().getMethod() + " " + Requests.originalTarget(exchange) + "\n")
+            .getBytes(UTF_8));
+    Bodies.of(exchange).chunks().forEach(digest::update);
+    return Base64.getEncoder().withoutPadding().encodeToString(digest.digest());
+  }
+}

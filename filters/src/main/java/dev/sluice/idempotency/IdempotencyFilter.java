@@ -1,0 +1,101 @@
+package dev.sluice.idempotency;
+
+import dev.sluice.filter.FilterKit;
+import dev.sluice.filter.Outcomes;
+import dev.sluice.http.Envelope;
+import dev.sluice.http.Passage;
+import dev.sluice.http.Problem;
+import dev.sluice.http.Refusal;
+import dev.sluice.http.Refusals;
+import dev.sluice.http.Replay;
+import dev.sluice.http.Result;
+import dev.sluice.idempotency.RecordStore.Found;
+import dev.sluice.idempotency.RecordStore.State;
+import java.util.Map;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** Runs the first request with a key, and answers the others from its record. */
+record IdempotencyFilter(
+    Attempts attempts,
+    RecordStore store,
+    FilterKit kit,
+    Refusals refusals,
+    Outcomes<State> outcomes)
+    implements GatewayFilter {
+
+  @Override
+  public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
+    return refusals.answering(
+        exchange,
+        Mono.defer(() -> attempts.of(exchange))
+            .flatMap(
+                attempt ->
+                    kit.passages()
+                        .follow(
+                            exchange,
+                            Passage.Manner.FOR_THE_RESULT,
+                            passage ->
+                                new Execution(attempt, store, kit.time())
+                                    .run(passage, exchange, chain)))
+            .doOnNext(found -> outcomes.count(found.state()))
+            .flatMap(found -> answer(found, exchange)));
+  }
+
+  private Mono<Void> answer(Found found, ServerWebExchange exchange) {
+    return switch (found.state()) {
+      case FREE -> Mono.empty();
+      case DONE -> replay(Envelope.read(found.result()), exchange);
+      case RUNNING ->
+          refuse(
+              HttpStatus.CONFLICT,
+              "request-in-progress",
+              "The first request with this key is still running. Try again.");
+      case GONE ->
+          refuse(
+              HttpStatus.GONE,
+              "result-not-kept",
+              "The first request with this key was carried out, but its result was too large to"
+                  + " keep.");
+      case UNKNOWN ->
+          refuse(
+              HttpStatus.BAD_GATEWAY,
+              "outcome-unknown",
+              "The first request with this key may have taken effect. Find out before you use a new"
+                  + " key.");
+      case OTHER_REQUEST ->
+          refuse(
+              HttpStatus.UNPROCESSABLE_CONTENT,
+              "key-reused",
+              "This key was used with another method, path, query or body. Use a new key.");
+      case OTHER_CALLER ->
+          refuse(
+              HttpStatus.UNPROCESSABLE_CONTENT,
+              "other-credentials",
+              "This key was used with other credentials. Send those, or use a new key.");
+    };
+  }
+
+  private Mono<Void> replay(Envelope stored, ServerWebExchange exchange) {
+    Runnable release = kit.bodies().reserve(stored.body());
+    Result result = new Result(Integer.parseInt(stored.line()), stored.headers(), stored.body());
+    return Replay.send(
+        exchange, result, headers -> headers.set("Idempotent-Replayed", "true"), release);
+  }
+
+  private static Mono<Void> refuse(HttpStatus status, String type, String detail) {
+    long retryAfter = status == HttpStatus.CONFLICT ? 1 : 0;
+    return Mono.error(
+        new Refusal(
+            new Problem(
+                status,
+                "urn:sluice:" + type,
+                status.getReasonPhrase(),
+                detail,
+                retryAfter,
+                Map.of())));
+  }
+}

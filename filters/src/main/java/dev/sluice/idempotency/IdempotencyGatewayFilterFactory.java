@@ -1,0 +1,99 @@
+package dev.sluice.idempotency;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sluice.config.Arguments;
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.RouteOutline;
+import dev.sluice.config.SluiceFilterFactory;
+import dev.sluice.config.Time;
+import dev.sluice.config.Values;
+import dev.sluice.filter.FilterKit;
+import dev.sluice.filter.Outcomes;
+import dev.sluice.http.Refusals;
+import dev.sluice.idempotency.IdempotencySettings.OnUnknown;
+import dev.sluice.key.KeySource;
+import dev.sluice.lease.Watchdog;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Set;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.filter.factory.RetryGatewayFilterFactory.RetryConfig;
+import org.springframework.http.HttpMethod;
+
+/** {@code Idempotency}: a request with an Idempotency-Key reaches the upstream at most once. */
+public final class IdempotencyGatewayFilterFactory
+    extends SluiceFilterFactory<IdempotencySettings> {
+  private final RecordStore store;
+  private final FilterKit kit;
+
+  IdempotencyGatewayFilterFactory(RecordStore store, FilterKit kit) {
+    super(
+        "required",
+        "ttl",
+        "lease",
+        "max-hold",
+        "name",
+        "scope",
+        "methods",
+        "release-on",
+        "on-unknown");
+    this.store = store;
+    this.kit = kit;
+  }
+
+  @Override
+  protected IdempotencySettings read(Arguments arguments) {
+    return new IdempotencySettings(
+        arguments.scope(),
+        arguments.get(
+            "required", "false", text -> text.equalsIgnoreCase("required") || Values.flag(text)),
+        kit.keys().read(arguments, "scope").orElse(null),
+        arguments
+            .list("methods", Values::methods)
+            .orElse(Set.of(HttpMethod.POST, HttpMethod.PATCH)),
+        arguments.list("release-on", Values::statuses).orElse(Set.of(401, 403, 408, 429)),
+        arguments.get("on-unknown", "refuse", text -> Values.choice(text, OnUnknown.class)),
+        Time.micros(
+            arguments.get("ttl", "24h", text -> Values.duration(text, Duration.ofSeconds(1)))),
+        Watchdog.Terms.read(arguments));
+  }
+
+  @Override
+  protected void check(IdempotencySettings settings, RouteOutline route) {
+    requireNonNullElse(settings.scope(), user()).checkAgainst(route);
+    for (RouteOutline.Step later : route.after()) {
+      if (later.settings() instanceof RetryConfig retry
+          && !Collections.disjoint(retry.getMethods(), settings.methods())) {
+        throw new ConfigurationMistake(
+            "the Retry after it would send a request twice. Take its methods out of the Retry.");
+      }
+      if (later.settings() instanceof IdempotencySettings twin
+          && !Collections.disjoint(twin.methods(), settings.methods())) {
+        throw new ConfigurationMistake("a second Idempotency covers the same methods. Drop one.");
+      }
+    }
+  }
+
+  @Override
+  protected GatewayFilter create(IdempotencySettings settings, String routeId) {
+    Refusals refusals = kit.refusals(routeId, name());
+    Attempts attempts = new Attempts(settings, user(), kit.callers());
+    Outcomes<RecordStore.State> outcomes =
+        kit.outcomes("idempotency.requests", routeId, RecordStore.State.class);
+    GatewayFilter keyed =
+        kit.bodies()
+            .before(new IdempotencyFilter(attempts, store, kit, refusals, outcomes), refusals);
+    return onlyFor(
+        settings.methods(),
+        (exchange, chain) ->
+            settings.required()
+                    || exchange.getRequest().getHeaders().containsHeader(Attempts.HEADER)
+                ? keyed.filter(exchange, chain)
+                : chain.filter(exchange));
+  }
+
+  private KeySource user() {
+    return kit.keys().parse("user", false);
+  }
+}

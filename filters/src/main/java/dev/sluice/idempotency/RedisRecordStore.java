@@ -1,0 +1,77 @@
+package dev.sluice.idempotency;
+
+import dev.sluice.config.Time;
+import dev.sluice.config.Values;
+import dev.sluice.redis.Care;
+import dev.sluice.redis.Redis;
+import dev.sluice.redis.Reply;
+import dev.sluice.redis.Script;
+import dev.sluice.store.StoreUnavailable;
+import java.util.List;
+import reactor.core.publisher.Mono;
+
+/** Records in Redis: a hash for each. */
+final class RedisRecordStore implements RecordStore {
+  private final Redis redis;
+  private final Script claim;
+  private final Script advance;
+
+  RedisRecordStore(Redis redis) {
+    this.redis = redis;
+    this.claim = redis.prepare("idempotency/claim");
+    this.advance = redis.prepare("idempotency/advance");
+  }
+
+  @Override
+  public Mono<Found> claim(Attempt attempt) {
+    IdempotencySettings settings = attempt.settings();
+    String key = keyOf(attempt);
+    List<?> arguments =
+        List.of(
+            attempt.owner(),
+            settings.terms().lease() / Time.MILLISECOND,
+            settings.ttl() / Time.MILLISECOND,
+            attempt.caller(),
+            attempt.request(),
+            Values.word(settings.onUnknown()),
+            redis.hasRoomFor(key));
+    return redis.run(claim, List.of(key), arguments, Care.LASTING).map(RedisRecordStore::found);
+  }
+
+  private static Found found(Reply reply) {
+    if (reply.flag()) {
+      return new Found(State.FREE, Found.NOTHING);
+    }
+    State state = Values.choice(reply.text(), State.class);
+    if (state == State.FREE) {
+      throw StoreUnavailable.nearlyFull();
+    }
+    return new Found(state, reply.bytes());
+  }
+
+  @Override
+  public Mono<Boolean> renew(Attempt attempt) {
+    return advance(attempt, State.RUNNING, Found.NOTHING);
+  }
+
+  @Override
+  public Mono<Void> finish(Attempt attempt, State state, byte[] result) {
+    return advance(attempt, state, result).then();
+  }
+
+  private Mono<Boolean> advance(Attempt attempt, State state, byte[] result) {
+    IdempotencySettings settings = attempt.settings();
+    List<?> arguments =
+        List.of(
+            attempt.owner(),
+            settings.terms().lease() / Time.MILLISECOND,
+            settings.ttl() / Time.MILLISECOND,
+            Values.word(state),
+            result);
+    return redis.run(advance, List.of(keyOf(attempt)), arguments).map(Reply::flag);
+  }
+
+  private String keyOf(Attempt attempt) {
+    return redis.key("i:" + attempt.id());
+  }
+}

@@ -1,0 +1,27 @@
+#!lua flags=allow-oom
+-- Makes an attempt the first with its key. Returns {1}; or {0, state, result} if the key is taken,
+-- and {0, 'free'} if there is no room for it. A full Redis can still replay.
+-- KEYS  the record: a hash of state, owner, deadline, caller, request and result
+-- ARGV  the owner; the lease and the ttl in milliseconds; digests of the caller and the request;
+--       'retry' or 'refuse' for an unknown outcome; 'true' if there is room
+local now = math.floor(require('redis/clock') / 1000)
+local state, deadline, caller, request =
+  unpack(redis.call('HMGET', KEYS[1], 'state', 'deadline', 'caller', 'request'))
+
+if state == 'running' and tonumber(deadline) <= now then
+  state = 'unknown'
+end
+if state and caller ~= ARGV[4] then
+  return { 0, 'other-caller', '' }
+elseif state and request ~= ARGV[5] then
+  return { 0, 'other-request', '' }
+elseif state and (state ~= 'unknown' or ARGV[6] ~= 'retry') then
+  return { 0, state, redis.call('HGET', KEYS[1], 'result') or '' }
+elseif ARGV[7] ~= 'true' then
+  return { 0, 'free' }
+end
+
+redis.call('HSET', KEYS[1], 'state', 'running', 'owner', ARGV[1], 'deadline', now + ARGV[2],
+  'caller', ARGV[4], 'request', ARGV[5])
+redis.call('PEXPIRE', KEYS[1], ARGV[2] + ARGV[3])
+return { 1 }

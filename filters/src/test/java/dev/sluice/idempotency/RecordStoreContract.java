@@ -1,0 +1,116 @@
+package dev.sluice.idempotency;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.sluice.config.Time;
+import dev.sluice.idempotency.IdempotencySettings.OnUnknown;
+import dev.sluice.idempotency.RecordStore.Found;
+import dev.sluice.idempotency.RecordStore.State;
+import dev.sluice.lease.Owners;
+import dev.sluice.lease.Watchdog;
+import dev.sluice.testkit.Crowd;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+/** What every store of idempotency records does. */
+abstract class RecordStoreContract {
+  static final long LONG = 60 * Time.SECOND;
+  static final long SHORT = 100 * Time.MILLISECOND;
+  static final byte[] RESULT = {0, -1, '\r', '\n', 31, -117};
+
+  private final String id = Owners.next();
+
+  abstract RecordStore store();
+
+  Attempt attempt(long lease, long ttl, OnUnknown onUnknown) {
+    Watchdog.Terms terms = new Watchdog.Terms(lease, LONG);
+    return new Attempt(
+        id,
+        "ann",
+        "pay 5",
+        Owners.next(),
+        new IdempotencySettings("pay", false, null, Set.of(), Set.of(), onUnknown, ttl, terms));
+  }
+
+  Attempt attempt() {
+    return attempt(LONG, LONG, OnUnknown.REFUSE);
+  }
+
+  State claim(Attempt attempt) {
+    return store().claim(attempt).block().state();
+  }
+
+  Attempt first(Attempt attempt) {
+    assertThat(claim(attempt)).isEqualTo(State.FREE);
+    return attempt;
+  }
+
+  @Test
+  void oneOfManyIsFirst() {
+    assertThat(Crowd.run(64, 16, i -> claim(attempt())))
+        .containsOnly(State.FREE, State.RUNNING)
+        .containsOnlyOnce(State.FREE);
+  }
+
+  @Test
+  void aResultComesBackByteForByteAndIsNotOverwritten() {
+    Attempt first = first(attempt());
+    store().finish(first, State.DONE, RESULT).block();
+    store().finish(first, State.FREE, Found.NOTHING).block();
+
+    Found found = store().claim(attempt()).block();
+    assertThat(found.state()).isEqualTo(State.DONE);
+    assertThat(found.result()).isEqualTo(RESULT);
+  }
+
+  @Test
+  void anotherCallerOrRequestSeesNothingOfIt() {
+    Attempt first = first(attempt());
+    store().finish(first, State.DONE, RESULT).block();
+
+    Found stranger = store().claim(new Attempt(id, "bob", "pay 5", "b", first.settings())).block();
+    assertThat(stranger.state()).isEqualTo(State.OTHER_CALLER);
+    assertThat(stranger.result()).isEmpty();
+    assertThat(claim(new Attempt(id, "ann", "pay 6", "c", first.settings())))
+        .isEqualTo(State.OTHER_REQUEST);
+  }
+
+  @Test
+  void onlyItsOwnerFreesAKey() {
+    Attempt first = first(attempt());
+    store().finish(attempt(), State.FREE, Found.NOTHING).block();
+    assertThat(store().renew(attempt()).block()).isFalse();
+    assertThat(claim(attempt())).isEqualTo(State.RUNNING);
+
+    assertThat(store().renew(first).block()).isTrue();
+    store().finish(first, State.FREE, Found.NOTHING).block();
+    assertThat(claim(attempt())).isEqualTo(State.FREE);
+  }
+
+  @Test
+  void aLapsedAttemptIsUnknownUntilItsResultComesAfterAll() {
+    Attempt first = first(attempt(SHORT, LONG, OnUnknown.REFUSE));
+    await().until(() -> claim(attempt()) == State.UNKNOWN);
+
+    store().finish(first, State.DONE, RESULT).block();
+    assertThat(claim(attempt())).isEqualTo(State.DONE);
+  }
+
+  @Test
+  void aRetryTakesALapsedAttemptOver() {
+    Attempt first = first(attempt(SHORT, LONG, OnUnknown.RETRY));
+    await().until(() -> claim(attempt(LONG, LONG, OnUnknown.RETRY)) == State.FREE);
+
+    store().finish(first, State.DONE, RESULT).block();
+    assertThat(claim(attempt())).isEqualTo(State.RUNNING);
+  }
+
+  @Test
+  void aRecordEndsWithItsTtl() {
+    store()
+        .finish(first(attempt(LONG, SHORT, OnUnknown.REFUSE)), State.GONE, Found.NOTHING)
+        .block();
+    await().until(() -> claim(attempt()) == State.FREE);
+  }
+}

@@ -1,0 +1,122 @@
+package dev.sluice.gateway;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.sluice.testkit.Crowd;
+import dev.sluice.testkit.FlakyLink;
+import dev.sluice.testkit.GatewayProcess;
+import dev.sluice.testkit.Http;
+import dev.sluice.testkit.Ports;
+import dev.sluice.testkit.RedisServer;
+import dev.sluice.testkit.Routes;
+import dev.sluice.testkit.TestGateway;
+import java.util.List;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+
+/** Idempotency when a gateway, Redis or the heap gives out. */
+class IdempotencyFaultsTest extends ServiceTest {
+  private static final String KEY = IdempotencyTest.KEY;
+
+  private final Routes routes =
+      Routes.to(upstream).add("/pay/**", Routes.filter("Idempotency", "lease: 1s"));
+
+  @Test
+  void aSmallHeapOutlastsAThousandLargeBodiesAndAKilledGatewaysKeyIsNotRunAgain() {
+    try (RedisServer redis = RedisServer.start();
+        GatewayProcess doomed = launch(routes, redis.settings());
+        TestGateway other = start(routes, redis.settings())) {
+      doomed.ready();
+      byte[] megabyte = new byte[1 << 20];
+      List<Http.Pending> crowd =
+          Crowd.run(
+              1_000,
+              16,
+              i -> doomed.http().begin("POST", "/pay/big?gate=big", megabyte, KEY, "big" + i));
+      upstream.open("big");
+      assertThat(Crowd.tally(crowd.stream().map(Http.Pending::reply).toList()))
+          .containsOnlyKeys(200, 503);
+      await()
+          .until(
+              () ->
+                  doomed.http().send("POST", "/pay/after", megabyte, KEY, "after").status() == 200);
+
+      String uri = "/pay/crash?gate=crash";
+      try (Http.Pending ignored = doomed.http().begin("POST", uri, null, KEY, "crash")) {
+        await().until(() -> !upstream.visits("/pay/crash").isEmpty());
+        doomed.kill();
+      }
+      await()
+          .until(() -> other.http().post(uri, "", KEY, "crash").text().contains("outcome-unknown"));
+      assertThat(upstream.visits("/pay/crash")).hasSize(1);
+    }
+  }
+
+  @Test
+  void withoutRoomOrRedisNothingNewIsSentButResultsStillArrive() {
+    try (RedisServer redis = RedisServer.start();
+        TestGateway gateway = start(routes, redis.settings())) {
+      gateway.http().post("/pay/old", "{}", KEY, "old");
+      redis.cli("setrange", "ballast", 17_000_000, "x");
+      redis.cli("config", "set", "maxmemory", "22mb");
+      await()
+          .until(
+              () ->
+                  gateway
+                      .http()
+                      .post("/pay/new", "{}", KEY, UUID.randomUUID().toString())
+                      .text()
+                      .contains("80%"));
+      assertThat(gateway.http().post("/pay/old", "{}", KEY, "old").header("Idempotent-Replayed"))
+          .isEqualTo("true");
+
+      redis.cli("del", "ballast");
+      await().until(() -> gateway.http().post("/pay/new", "{}", KEY, "room").status() == 200);
+      Http.Pending running = hold(gateway, "/pay/running?gate=running", KEY, "running");
+      redis.kill();
+      assertProblem(gateway.http().post("/pay/down", "{}", KEY, "down"), 503);
+      upstream.open("running");
+      assertThat(running.reply().status()).isEqualTo(200);
+      assertThat(upstream.visits("/pay/down")).isEmpty();
+    }
+  }
+
+  @Test
+  void aClaimWhoseReplyIsLostIsWithdrawn() {
+    try (RedisServer redis = RedisServer.start();
+        FlakyLink link = FlakyLink.to(redis.port());
+        TestGateway gateway =
+            start(Routes.to(upstream).add("/lost", "Idempotency"), link.settings())) {
+      link.cutAtReplyTo(":i:");
+      assertProblem(gateway.http().post("/lost", "{}", KEY, "k"), 503);
+      await().until(() -> gateway.http().post("/lost", "{}", KEY, "k").status() == 200);
+      assertThat(upstream.visits("/lost")).hasSize(1);
+    }
+  }
+
+  @Test
+  void aCircuitBreakersFallbackIsNotTheUpstreamsResult() {
+    String breaker = Routes.filter("CircuitBreaker", "name: pay", "fallbackUri: forward:/fallback");
+    Routes guarded =
+        Routes.to(upstream)
+            .addTo("http://127.0.0.1:" + Ports.free(), "/unreached", "Idempotency", breaker)
+            .add("/broken", "Idempotency", breaker)
+            .add("/fallback");
+    try (TestGateway gateway = start(guarded, MEMORY)) {
+      for (int i = 0; i < 2; i++) {
+        Http.Reply reply = gateway.http().post("/unreached", "{}", KEY, "k");
+        assertThat(reply.status()).isEqualTo(200);
+        assertThat(reply.header("Idempotent-Replayed")).isNull();
+      }
+      assertThat(
+              gateway
+                  .http()
+                  .post("/broken?sleep=1500", "{}", KEY, "k")
+                  .header("Idempotent-Replayed"))
+          .isNull();
+      assertThat(gateway.http().post("/broken?sleep=1500", "{}", KEY, "k").text())
+          .contains("outcome-unknown");
+    }
+  }
+}

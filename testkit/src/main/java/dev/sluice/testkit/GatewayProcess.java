@@ -1,0 +1,123 @@
+package dev.sluice.testkit;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** A gateway in a JVM of its own, on loopback, which can be frozen or killed as a real one is. */
+public final class GatewayProcess implements AutoCloseable {
+  private final int port = Ports.free();
+  private final int managementPort = Ports.free();
+  private final Path log = TestGateway.save(new byte[0]);
+  private final List<String> command = new ArrayList<>();
+  private volatile Process process;
+
+  /**
+   * Launches it, and returns before it is {@link #ready}.
+   *
+   * @param program what follows {@code java}: options, and then a jar or a class
+   */
+  public GatewayProcess(List<String> program, String yaml, Map<String, String> settings) {
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(program);
+    command.addAll(
+        TestGateway.arguments(
+            TestGateway.save(yaml.getBytes(UTF_8)), port, managementPort, settings));
+    process = launch();
+  }
+
+  /** The program for a main class on this JVM's class path, tuned to start quickly. */
+  public static List<String> program(Class<?> main, String heap) {
+    return List.of(
+        "-Xmx" + heap,
+        "-XX:TieredStopAtLevel=1",
+        "-XX:+ExitOnOutOfMemoryError",
+        "-cp",
+        System.getProperty("java.class.path"),
+        main.getName());
+  }
+
+  private Process launch() {
+    try {
+      Process started =
+          new ProcessBuilder(command)
+              .redirectErrorStream(true)
+              .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
+              .start();
+      Runtime.getRuntime().addShutdownHook(new Thread(started::destroyForcibly));
+      return started;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Waits until it takes traffic. */
+  public GatewayProcess ready() {
+    Waits.until("the gateway to start", this::isReady);
+    return this;
+  }
+
+  public boolean isReady() {
+    if (!process.isAlive()) {
+      throw new IllegalStateException("The gateway has exited:\n" + log());
+    }
+    try {
+      return management().get("/actuator/health/readiness").status() == 200;
+    } catch (UncheckedIOException notListening) {
+      return false;
+    }
+  }
+
+  public Http http() {
+    return Http.to(port);
+  }
+
+  public Http management() {
+    return Http.to(managementPort);
+  }
+
+  public long pid() {
+    return process.pid();
+  }
+
+  public String log() {
+    try {
+      return Files.readString(log, ISO_8859_1);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Sends SIGTERM, and returns at once. */
+  public void terminate() {
+    process.destroy();
+  }
+
+  public void awaitExit() {
+    Waits.result("the gateway to exit", process.onExit());
+  }
+
+  /** Ends it without warning. */
+  public void kill() {
+    process.destroyForcibly();
+    awaitExit();
+  }
+
+  /** Kills it, and launches it again on the same ports. */
+  public void restart() {
+    kill();
+    process = launch();
+  }
+
+  @Override
+  public void close() {
+    kill();
+  }
+}
