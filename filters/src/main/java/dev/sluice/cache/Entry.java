@@ -36,6 +36,10 @@ record Entry(
       List.of(
           "Cache-Control", "Content-Location", "Date", "ETag", "Expires", "Last-Modified", "Vary");
 
+  /** The headers that describe the stored bytes, which a 304 does not change. */
+  private static final List<String> BODY_HEADERS =
+      List.of("Content-Encoding", "Content-Length", "Content-MD5", "Content-Range", "ETag");
+
   /** Reads what {@link #bytes} wrote. */
   static Entry read(byte[] bytes, long bornAt) {
     Envelope stored = Envelope.read(bytes);
@@ -117,8 +121,7 @@ record Entry(
         .headers()
         .forEach(
             (name, values) -> {
-              if (!name.equalsIgnoreCase(HttpHeaders.CONTENT_LENGTH)
-                  && !name.equalsIgnoreCase(HttpHeaders.CONTENT_ENCODING)) {
+              if (BODY_HEADERS.stream().noneMatch(name::equalsIgnoreCase)) {
                 headers.put(name, values);
               }
             });

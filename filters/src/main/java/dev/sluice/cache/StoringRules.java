@@ -8,6 +8,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
 
 /**
  * What a shared cache may store, and for how long: RFC 9111, sections 3 and 4.2.
@@ -85,6 +86,7 @@ record StoringRules(long ttl, Time time) {
         || result.status() == 304
         || directives.has("no-store")
         || directives.has("private")
+        || (directives.has("must-understand") && HttpStatus.resolve(result.status()) == null)
         || headers.containsHeader(HttpHeaders.SET_COOKIE)
         || Entry.varyOf(headers).contains("*")
         || result.isStream();

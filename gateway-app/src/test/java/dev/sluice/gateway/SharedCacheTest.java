@@ -79,6 +79,7 @@ class SharedCacheTest extends ServiceTest {
         "h.Vary=*",
         "status=206&h.Cache-Control=max-age%3D60",
         "status=404",
+        "status=599&h.Cache-Control=max-age%3D60,must-understand",
         "size=1100000",
         "h.Content-Type=text/event-stream"
       })
@@ -216,6 +217,21 @@ class SharedCacheTest extends ServiceTest {
     assertThat(upstream.visits("/item/stale"))
         .last()
         .matches(visit -> "\"v1\"".equals(visit.header("If-None-Match")));
+  }
+
+  @Test
+  void a304UpdatesHeadersButNotTheTagOfTheStoredBytes() {
+    get(
+        first,
+        "/item/retagged",
+        "X-Steer",
+        "h.Cache-Control=max-age%3D0&h.ETag=%22v1%22&h.Note=old");
+    Http.Reply reply =
+        get(first, "/item/retagged", "X-Steer", "status=304&h.ETag=%22v2%22&h.Note=new");
+
+    assertThat(reply.status()).isEqualTo(200);
+    assertThat(reply.header("Note")).isEqualTo("new");
+    assertThat(reply.header("ETag")).isEqualTo("\"v1\"");
   }
 
   @Test
