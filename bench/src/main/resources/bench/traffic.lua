@@ -1,14 +1,16 @@
 -- A wrk script that sends each request as one of USERS users, and counts the answers by status.
 --
---   wrk -t1 -s traffic.lua URL -- PREFIX USERS SKEW
+--   wrk -t1 -s traffic.lua URL -- PREFIX USERS SKEW KIND
 --
 -- The user of rank r is drawn with weight 1 / r^SKEW: 0 spreads requests evenly, 1 is Zipf's law.
+-- KIND is a Traffic.Kind: a POST has an Idempotency-Key, and is always from the first user.
 -- The last line printed is for Tally.parse.
 
 -- luacheck: globals setup init request response done statuses
 -- luacheck: read globals wrk
 
 local SEED = 1
+local ORDER = '{"item": "ticket", "count": 1}'
 
 local requests = {}
 local cumulative_weights = {}
@@ -21,18 +23,11 @@ function setup(thread)
   worker = thread
 end
 
-function init(args)
-  local prefix, users, skew = args[1], tonumber(args[2]), tonumber(args[3])
-  local total = 0
-  for rank = 1, users do
-    total = total + rank ^ -skew
-    cumulative_weights[rank] = total
-    requests[rank] = wrk.format(nil, nil, { ["X-User"] = prefix .. rank })
-  end
-  math.randomseed(SEED)
+local function post(user, key)
+  return wrk.format("POST", nil, { ["X-User"] = user, ["Idempotency-Key"] = key }, ORDER)
 end
 
-function request()
+local function draw_get()
   local low, high = 1, #requests
   local draw = math.random() * cumulative_weights[high]
   while low < high do
@@ -44,6 +39,34 @@ function request()
     end
   end
   return requests[low]
+end
+
+local next_request = draw_get
+
+function init(args)
+  local prefix, users, skew = args[1], tonumber(args[2]), tonumber(args[3])
+  local kind = args[4]
+  if kind == "POST_WITH_SAME_KEY" then
+    local same = post(prefix .. 1, "same")
+    next_request = function() return same end
+  elseif kind == "POST_WITH_NEW_KEY" then
+    local run, sent = os.time(), 0 -- no two runs start in the same second
+    next_request = function()
+      sent = sent + 1
+      return post(prefix .. 1, run .. "-" .. sent)
+    end
+  end
+  local total = 0
+  for rank = 1, users do
+    total = total + rank ^ -skew
+    cumulative_weights[rank] = total
+    requests[rank] = wrk.format(nil, nil, { ["X-User"] = prefix .. rank })
+  end
+  math.randomseed(SEED)
+end
+
+function request()
+  return next_request()
 end
 
 function response(status)

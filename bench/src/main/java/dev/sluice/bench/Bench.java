@@ -6,7 +6,7 @@ import java.util.List;
 /** The entry point of {@code scripts/bench}: Markdown on standard output, progress on error. */
 final class Bench {
   private static final List<Suite> SUITES =
-      List.of(new LimitsSuite(), new AlgorithmsSuite(), new LocksSuite());
+      List.of(new LimitsSuite(), new AlgorithmsSuite(), new ReplaySuite(), new LocksSuite());
 
   private Bench() {}
 

@@ -13,5 +13,8 @@ non-sealed interface GatewaySuite extends Suite {
     return List.of();
   }
 
+  /** Stores what its cases expect to find, before the warm-up. */
+  default void prime(Rig rig) throws IOException, InterruptedException {}
+
   void run(Rig rig, Report report) throws IOException, InterruptedException;
 }

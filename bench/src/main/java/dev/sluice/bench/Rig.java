@@ -33,6 +33,9 @@ record Rig(Options options, Wrk wrk, Gateway gateway, Redis redis, Nginx upstrea
         options.suites(GatewaySuite.class).stream()
             .flatMap(suite -> suite.cases().stream())
             .toList();
+    for (GatewaySuite suite : options.suites(GatewaySuite.class)) {
+      suite.prime(this);
+    }
     System.err.println("Warming up for " + options.gatewayWarmUp().toSeconds() + " s");
     Instant end = Instant.now().plus(options.gatewayWarmUp());
     Instant quiet = Instant.now();

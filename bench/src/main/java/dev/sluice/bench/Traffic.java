@@ -6,17 +6,24 @@ package dev.sluice.bench;
  * @param prefix what the users' names start with; their rank follows
  * @param skew the user of rank r is drawn with weight 1 / r^skew
  */
-record Traffic(String prefix, int users, double skew, int connections) {
+record Traffic(String prefix, int users, double skew, int connections, Kind kind) {
   static final String USER_HEADER = "X-User";
   static final int CONNECTIONS = 64;
   static final Traffic ONE_USER = even(1);
 
+  /** The sort of request, as traffic.lua knows it. */
+  enum Kind {
+    GET,
+    POST_WITH_NEW_KEY,
+    POST_WITH_SAME_KEY
+  }
+
   static Traffic even(int users) {
-    return new Traffic("user-", users, 0, CONNECTIONS);
+    return new Traffic("user-", users, 0, CONNECTIONS, Kind.GET);
   }
 
   static Traffic zipf(int users) {
-    return new Traffic("zipf-", users, 1, CONNECTIONS);
+    return new Traffic("zipf-", users, 1, CONNECTIONS, Kind.GET);
   }
 
   /** The name that traffic.lua gives the user of this rank, from 1. */
@@ -25,11 +32,15 @@ record Traffic(String prefix, int users, double skew, int connections) {
   }
 
   Traffic over(int connections) {
-    return new Traffic(prefix, users, skew, connections);
+    return new Traffic(prefix, users, skew, connections, kind);
+  }
+
+  Traffic of(Kind kind) {
+    return new Traffic(prefix, users, skew, connections, kind);
   }
 
   /** The same traffic from other users. */
   Traffic from(String prefix) {
-    return new Traffic(prefix, users, skew, connections);
+    return new Traffic(prefix, users, skew, connections, kind);
   }
 }

@@ -36,7 +36,8 @@ final class Wrk {
             "--",
             traffic.prefix(),
             String.valueOf(traffic.users()),
-            String.valueOf(traffic.skew()));
+            String.valueOf(traffic.skew()),
+            traffic.kind().name());
     if (outcome.status() != 0) {
       throw new InvalidRunException("wrk failed on " + url + ":\n" + outcome.output());
     }
