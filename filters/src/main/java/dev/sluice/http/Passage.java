@@ -1,7 +1,5 @@
 package dev.sluice.http;
 
-import static org.springframework.cloud.gateway.support.ServerWebExchangeUtils.CLIENT_RESPONSE_CONN_ATTR;
-
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -80,19 +78,20 @@ public final class Passage {
         manner == Manner.WITH_THE_CLIENT
             ? interrupted().or(hungUp().then(Mono.fromSupplier(Relay::abandoned)))
             : interrupted();
+    ShieldedExchange shielded = new ShieldedExchange(exchange);
     return chain
-        .filter(exchange)
+        .filter(shielded)
         .or(stop.doOnNext(cause -> brokenOff.set(true)).flatMap(Mono::error))
         .onErrorResume(
             failure -> {
-              takeResponse(exchange).ifPresent(Connection::dispose);
+              shielded.abandon();
               Ending ending = brokenOff.get() ? Ending.UNKNOWN : departures.withoutResponse();
               return ended.apply(ending).then(Mono.error(failure));
             })
         .then(
             Mono.defer(
                 () -> {
-                  Optional<Connection> response = takeResponse(exchange);
+                  Optional<Connection> response = shielded.takeResponse();
                   if (response.isEmpty() || exchange.getResponse().isCommitted()) {
                     response.ifPresent(Connection::dispose);
                     return ended.apply(departures.withoutResponse());
@@ -103,11 +102,6 @@ public final class Passage {
                   return new Relay(this, exchange, earlier, told)
                       .start(response.get(), worthKeeping);
                 }));
-  }
-
-  private static Optional<Connection> takeResponse(ServerWebExchange exchange) {
-    return Optional.ofNullable(
-        (Connection) exchange.getAttributes().remove(CLIENT_RESPONSE_CONN_ATTR));
   }
 
   Mono<Refusal> interrupted() {

@@ -93,7 +93,14 @@ final class Relay extends BaseSubscriber<byte[]> {
     } else {
       watches.add(passage.owner.time.after(HAND_OVER_AFTER, this::handOver));
     }
-    upstream.inbound().receive().asByteArray().takeUntilOther(abort.asMono()).subscribe(this);
+    upstream
+        .inbound()
+        .receive()
+        .asByteArray()
+        .takeUntilOther(abort.asMono())
+        // An abort alone would leave what has been read ahead in Netty's queue.
+        .doOnError(failure -> upstream.dispose())
+        .subscribe(this);
     return handOver
         .asMono()
         .doOnSuccess(ready -> exchange.getAttributes().put(CLIENT_RESPONSE_CONN_ATTR, standIn))

@@ -6,6 +6,7 @@ import dev.sluice.config.Time;
 import dev.sluice.http.Problem;
 import dev.sluice.http.Refusal;
 import dev.sluice.http.Refusals;
+import io.netty.handler.codec.DecoderException;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.route.Route;
@@ -29,6 +30,9 @@ import reactor.netty.internal.shaded.reactor.pool.PoolAcquireTimeoutException;
 @Component
 @Order(-2)
 final class FailureResponses implements WebExceptionHandler {
+  private static final Problem GARBLED =
+      Problem.of(HttpStatus.BAD_GATEWAY, "The upstream's answer was not valid HTTP.");
+
   private final Cache<String, Refusals> byRoute = Caffeine.newBuilder().maximumSize(10_000).build();
   private final Time time;
 
@@ -38,7 +42,7 @@ final class FailureResponses implements WebExceptionHandler {
 
   @Override
   public Mono<Void> handle(ServerWebExchange exchange, Throwable failure) {
-    Problem problem = problemOf(failure);
+    Problem problem = isGarbled(failure, exchange) ? GARBLED : problemOf(failure);
     if (problem == null || exchange.getResponse().isCommitted()) {
       return Mono.error(failure);
     }
@@ -50,6 +54,12 @@ final class FailureResponses implements WebExceptionHandler {
     return byRoute
         .get(route.getId(), id -> new Refusals(id, "upstream", time))
         .send(exchange, problem, () -> NestedExceptionUtils.getMostSpecificCause(failure), "-");
+  }
+
+  /** Netty's decoder says so with either of these. */
+  private static boolean isGarbled(Throwable failure, ServerWebExchange exchange) {
+    return ServerWebExchangeUtils.isAlreadyRouted(exchange)
+        && (failure instanceof IllegalArgumentException || failure instanceof DecoderException);
   }
 
   private static @Nullable Problem problemOf(Throwable failure) {

@@ -74,7 +74,7 @@ class PoliciesTest extends ServiceTest {
         hold(first, "/llm/x?bodyGate=stream&h.X-Used=300", "X-User", "bob", "X-Cost", "1000");
     await().until(() -> spend("bob", "1", "h.X-Used=0").status() == 200);
     call.hangUp();
-    upstream.open("stream");
+
     assertThat(
             Long.parseLong(spend("bob", "1", "h.X-Used=nonsense").header("X-RateLimit-Remaining")))
         .isBetween(690L, 699L);

@@ -86,6 +86,7 @@ class RoutingTest extends ServiceTest {
     assertProblem(gateway.http().get("/actuator/health"), 404);
     assertProblem(gateway.http().get("/down/x"), 502);
     assertProblem(gateway.http().get("/open/x?reset=head"), 502);
+    assertProblem(gateway.http().get("/open/x?h.Content-Length=many"), 502);
     assertProblem(gateway.http().get("/open/x?gate=never"), 504);
     upstream.open("never");
   }
