@@ -32,3 +32,25 @@ spring.cloud.gateway.server.webflux.routes:
       - Path=/demo/news
     filters:
       - SharedCache=1min
+
+  # A login by SMS. The demo prints the message, where a real upstream would send it.
+  - id: code
+    uri: http://127.0.0.1:8070
+    predicates:
+      - Path=/demo/code
+    filters:
+      - name: IssueCode
+        args:
+          name: login
+          to: body:/phone
+
+  - id: login
+    uri: http://127.0.0.1:8070
+    predicates:
+      - Path=/demo/login
+    filters:
+      - name: RequireCode
+        args:
+          name: login
+          to: body:/phone
+          code: body:/code

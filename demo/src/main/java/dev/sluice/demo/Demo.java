@@ -25,7 +25,11 @@ public final class Demo implements AutoCloseable {
           "/demo/pay",
           new Counter("payment", 201),
           "/demo/news",
-          new Counter("edition", 200));
+          new Counter("edition", 200),
+          "/demo/code",
+          new Sms(),
+          "/demo/login",
+          new Login());
 
   private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
   private final HttpServer server;

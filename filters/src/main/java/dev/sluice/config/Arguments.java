@@ -41,6 +41,11 @@ public final class Arguments {
         });
   }
 
+  /** Those of a filter that is written with none. */
+  public static Arguments none() {
+    return new Arguments(new FilterArguments(), List.of());
+  }
+
   private static String nameOf(String stem, List<String> known) {
     if (Spelling.relaxed(stem).equals(SHORTCUT)) {
       return known.get(0);

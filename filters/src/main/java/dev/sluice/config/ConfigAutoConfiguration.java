@@ -28,6 +28,11 @@ class ConfigAutoConfiguration {
     return Time.real();
   }
 
+  @Bean
+  LiveRoutes sluiceLiveRoutes() {
+    return new LiveRoutes();
+  }
+
   /** Gateway's beans are missing where it is switched off, and then there are no routes. */
   @Bean
   @Lazy

@@ -100,7 +100,8 @@ public final class RouteCheck {
     for (int i = 0; i < steps.size(); i++) {
       checkStep(
           steps.get(i),
-          new RouteOutline(variables, steps.subList(0, i), steps.subList(i + 1, steps.size())));
+          new RouteOutline(
+              uri, variables, steps.subList(0, i), steps.subList(i + 1, steps.size())));
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.sluice.config;
 
+import java.net.URI;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -11,7 +12,7 @@ import java.util.stream.Stream;
  * @param before the filters that act earlier, default filters included
  * @param after the filters that act later
  */
-public record RouteOutline(Set<String> variables, List<Step> before, List<Step> after) {
+public record RouteOutline(URI uri, Set<String> variables, List<Step> before, List<Step> after) {
 
   /** A filter with its settings: Sluice's record, or a stock filter's configuration bean. */
   public record Step(String name, Object settings) {}

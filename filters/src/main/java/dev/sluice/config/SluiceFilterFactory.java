@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.OrderedGatewayFilter;
@@ -42,7 +43,7 @@ public abstract class SluiceFilterFactory<S> extends AbstractGatewayFilterFactor
     S settings =
         ConfigurationMistake.within(
             "Route '%s', filter %s".formatted(routeId, name()), () -> settings(written));
-    return new SluiceFilter(name(), create(settings, routeId));
+    return new SluiceFilter(name(), settings, create(settings, routeId));
   }
 
   final S settings(FilterArguments written) {
@@ -60,12 +61,23 @@ public abstract class SluiceFilterFactory<S> extends AbstractGatewayFilterFactor
   /** Whether the route has one of Sluice's filters. */
   public static boolean isOn(Route route) {
     for (GatewayFilter filter : route.getFilters()) {
-      GatewayFilter bare = filter instanceof OrderedGatewayFilter o ? o.getDelegate() : filter;
-      if (bare instanceof SluiceFilter) {
+      if (bare(filter) instanceof SluiceFilter) {
         return true;
       }
     }
     return false;
+  }
+
+  /** The settings of the route's filters of one kind. */
+  public static <T> Stream<T> settingsOn(Route route, Class<T> type) {
+    return route.getFilters().stream()
+        .map(filter -> bare(filter) instanceof SluiceFilter ours ? ours.settings : filter)
+        .filter(type::isInstance)
+        .map(type::cast);
+  }
+
+  private static GatewayFilter bare(GatewayFilter filter) {
+    return filter instanceof OrderedGatewayFilter ordered ? ordered.getDelegate() : filter;
   }
 
   /** Whether the route has no filter but one of Sluice's. */
@@ -73,7 +85,8 @@ public abstract class SluiceFilterFactory<S> extends AbstractGatewayFilterFactor
     return route.getFilters().size() == 1 && isOn(route);
   }
 
-  private record SluiceFilter(String name, GatewayFilter delegate) implements GatewayFilter {
+  private record SluiceFilter(String name, Object settings, GatewayFilter delegate)
+      implements GatewayFilter {
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
       // A Retry listed earlier runs the chain again even when the client already has our refusal.

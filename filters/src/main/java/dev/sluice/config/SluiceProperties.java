@@ -14,6 +14,8 @@ import org.springframework.util.unit.DataSize;
  * @param store Where shared state lives. 'memory' serves one process and needs no Redis.
  * @param trustedProxies Addresses and CIDRs whose X-Forwarded-For header is believed.
  * @param maxBody The largest body that a filter takes into memory.
+ * @param secret What codes and deferred requests are protected with: 32 characters or more.
+ * @param previousSecret The secret before, under which deferred requests still open.
  * @param apiKeys The API keys that the Authenticate filter accepts.
  * @param credentialHeaders The request headers that tell callers apart. Cookie counts only where no
  *     other does.
@@ -27,6 +29,8 @@ public record SluiceProperties(
     @DefaultValue("redis") Store store,
     @DefaultValue List<String> trustedProxies,
     @DefaultValue("1MB") DataSize maxBody,
+    @Nullable String secret,
+    @Nullable String previousSecret,
     @DefaultValue List<ApiKey> apiKeys,
     @DefaultValue({"Authorization", "X-Api-Key", "Cookie"}) List<String> credentialHeaders,
     @DefaultValue RedisUse redis,

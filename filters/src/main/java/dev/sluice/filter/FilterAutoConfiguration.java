@@ -5,6 +5,7 @@ import dev.sluice.http.Bodies;
 import dev.sluice.http.Passages;
 import dev.sluice.key.Callers;
 import dev.sluice.key.KeySources;
+import dev.sluice.key.Secret;
 import dev.sluice.lease.Owners;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Metrics;
@@ -18,6 +19,7 @@ class FilterAutoConfiguration {
   FilterKit sluiceFilterKit(
       KeySources keys,
       Callers callers,
+      Secret secret,
       Bodies bodies,
       Passages passages,
       ObjectProvider<MeterRegistry> registry,
@@ -26,6 +28,7 @@ class FilterAutoConfiguration {
     return new FilterKit(
         keys,
         callers,
+        secret,
         bodies,
         passages,
         registry.getIfAvailable(() -> Metrics.globalRegistry),

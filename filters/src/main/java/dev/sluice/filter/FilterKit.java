@@ -7,6 +7,7 @@ import dev.sluice.http.Refusals;
 import dev.sluice.key.Callers;
 import dev.sluice.key.KeySource;
 import dev.sluice.key.KeySources;
+import dev.sluice.key.Secret;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import java.util.List;
@@ -16,6 +17,7 @@ import org.springframework.cloud.gateway.filter.GatewayFilter;
 public record FilterKit(
     KeySources keys,
     Callers callers,
+    Secret secret,
     Bodies bodies,
     Passages passages,
     MeterRegistry registry,

@@ -56,7 +56,7 @@ public final class IdempotencyGatewayFilterFactory
         arguments.get("on-unknown", "refuse", text -> Values.choice(text, OnUnknown.class)),
         Time.micros(
             arguments.get("ttl", "24h", text -> Values.duration(text, Duration.ofSeconds(1)))),
-        Watchdog.Terms.read(arguments));
+        Watchdog.Terms.read(arguments, "10s"));
   }
 
   @Override

@@ -26,6 +26,11 @@ public final class Key {
     return Digest.of(parts);
   }
 
+  /** What the request said, which may be a credential. */
+  public List<String> values() {
+    return values;
+  }
+
   public boolean isOneOf(Set<String> written) {
     return !byAddress && written.contains(String.join("+", values));
   }

@@ -16,6 +16,11 @@ class KeyAutoConfiguration {
   }
 
   @Bean
+  Secret sluiceSecret(SluiceProperties properties) {
+    return new Secret(properties);
+  }
+
+  @Bean
   Callers sluiceCallers(SluiceProperties properties) {
     return new Callers(properties.credentialHeaders());
   }

@@ -44,9 +44,9 @@ public final class Watchdog {
     private static final Duration SHORTEST_LEASE = Duration.ofMillis(100);
 
     /** Reads the arguments {@code lease} and {@code max-hold}. */
-    public static Terms read(Arguments arguments) {
+    public static Terms read(Arguments arguments, String lease) {
       return new Terms(
-          readLease(arguments, "10s"),
+          readLease(arguments, lease),
           Time.micros(
               arguments.get("max-hold", "60s", text -> Values.duration(text, SHORTEST_LEASE))));
     }

@@ -43,7 +43,7 @@ public final class LockGatewayFilterFactory extends SluiceFilterFactory<LockSett
             arguments.scope(),
             key,
             1,
-            Watchdog.Terms.read(arguments),
+            Watchdog.Terms.read(arguments, "10s"),
             SemaphoreSettings.readPatience(arguments, "5s")),
         arguments.list("methods", Values::methods).orElse(Set.of()),
         mode);

@@ -4,6 +4,8 @@ import dev.sluice.config.SluiceProperties;
 import dev.sluice.config.Time;
 import dev.sluice.filter.FilterKit;
 import dev.sluice.redis.RedisConnector;
+import dev.sluice.usage.Quota;
+import java.time.ZoneOffset;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Bean;
 
@@ -19,6 +21,11 @@ class RateLimitAutoConfiguration {
                   redis.at("sluice.rate-limit.redis-url", properties.rateLimit().redisUrl()), time);
         };
     return new Limiter(store, time, properties.redis().timeout());
+  }
+
+  @Bean
+  Quota.Reader sluiceQuotas(Limiter limiter, Time time) {
+    return limits -> new LimiterQuota(Limit.parseAll(limits, ZoneOffset.UTC), limiter, time);
   }
 
   @Bean

@@ -2,9 +2,11 @@ package dev.sluice.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 
 /** What Redis answered: integers, strings and nested lists, read in order. */
 public final class Reply {
@@ -34,6 +36,15 @@ public final class Reply {
 
   public byte[] bytes() {
     return (byte[]) items.next();
+  }
+
+  /** Reads all that is left, as rows of however many items the reader takes. */
+  public <T> List<T> each(Function<Reply, T> reader) {
+    List<T> rows = new ArrayList<>();
+    while (hasMore()) {
+      rows.add(reader.apply(this));
+    }
+    return rows;
   }
 
   public Reply list() {

@@ -64,6 +64,13 @@ class MistakesTest {
               "Idempotency\n      - " + Routes.filter("Retry", "methods: GET, POST"),
               "the Retry after it would send a request twice"),
           Map.entry("SharedCache=5", "argument 'ttl': '5' is not a number with a unit"),
+          Map.entry("Defer", "openssl rand -base64 32"),
+          Map.entry("Defer\n      - StripPrefix=1", "must be the route's last filter"),
+          Map.entry("Defer=31d", "'delay' is longer than 'max-delay'"),
+          Map.entry("IssueCode=body:/phone", "the argument 'name' is required"),
+          Map.entry(
+              Routes.filter("RequireCode", "name: a", "to: ip", "code: query:c"),
+              "it needs sluice.secret"),
           Map.entry("ConcurrencyLimit=0", "'0' is not a whole number from 1"),
           Map.entry("RateLimit=5/s\n      - Authenticate", "it reads 'user' before Authenticate"),
           Map.entry(
@@ -134,6 +141,8 @@ class MistakesTest {
             GOOD + "sluice.api-keys: [{user: ann, sha256: secret}]",
             "sluice.api-keys[0]: needs a 'user'"),
         arguments(route(ServiceTest.limit("5/s", "plans: {2: 9/s}")), "Put it in quotes"),
+        arguments(GOOD + "sluice.secret: short", "sluice.secret: must be 32 characters"),
+        arguments(route("Defer") + "sluice.store: memory", "it needs Redis"),
         arguments(GOOD + "sluice.store: memroy", "memroy"),
         arguments(
             GOOD + "sluice.rate-limit.redis-url: counts:6379", "is not a URL such as redis://"),

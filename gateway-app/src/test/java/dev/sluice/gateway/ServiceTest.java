@@ -26,6 +26,9 @@ abstract class ServiceTest {
   static final Map<String, String> MEMORY = Map.of("sluice.store", "memory");
   static final Map<String, String> DEFAULT_TIMEOUT = Map.of("sluice.redis.timeout", "250ms");
 
+  static final Map<String, String> SECRET =
+      Map.of("sluice.secret", "a-secret-for-tests-0123456789abcdef");
+
   @AutoClose final Upstream upstream = Upstream.start();
 
   @SafeVarargs
@@ -34,7 +37,8 @@ abstract class ServiceTest {
   }
 
   /** Launches a gateway in a JVM of its own. */
-  static GatewayProcess launch(Routes routes, Map<String, String> settings) {
+  @SafeVarargs
+  static GatewayProcess launch(Routes routes, Map<String, String>... settings) {
     return new GatewayProcess(
         GatewayProcess.program(SluiceApplication.class, "256m"), routes.yaml(), settings);
   }

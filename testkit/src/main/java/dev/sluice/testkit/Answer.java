@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** Plays out the response that a visit's query asks for; {@link Upstream} lists the parameters. */
 final class Answer implements Runnable {
@@ -52,7 +53,8 @@ final class Answer implements Runnable {
   }
 
   private void respond() {
-    int status = (int) query.number("status", 200);
+    boolean fails = ThreadLocalRandom.current().nextInt(100) < query.number("fail", 0);
+    int status = fails ? 500 : (int) query.number("status", 200);
     long size = query.number("size", content.length);
     send(head(status, size).bytes());
     if (!Wire.responseHasBody(visit.method(), status)) {

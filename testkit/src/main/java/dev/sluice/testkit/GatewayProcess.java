@@ -24,7 +24,8 @@ public final class GatewayProcess implements AutoCloseable {
    *
    * @param program what follows {@code java}: options, and then a jar or a class
    */
-  public GatewayProcess(List<String> program, String yaml, Map<String, String> settings) {
+  @SafeVarargs
+  public GatewayProcess(List<String> program, String yaml, Map<String, String>... settings) {
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(program);
     command.addAll(

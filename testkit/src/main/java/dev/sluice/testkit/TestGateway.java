@@ -36,11 +36,8 @@ public final class TestGateway implements AutoCloseable {
     int port = Ports.free();
     int managementPort = Ports.free();
     Path file = save(yaml.getBytes(UTF_8));
-    Map<String, String> all = new LinkedHashMap<>();
-    for (Map<String, String> more : settings) {
-      all.putAll(more);
-    }
-    String[] arguments = arguments(file, port, managementPort, all).toArray(String[]::new);
+
+    String[] arguments = arguments(file, port, managementPort, settings).toArray(String[]::new);
     // By default, the first gateway to stop would stop the event loops of all.
     ReactorResourceFactory loops = new ReactorResourceFactory();
     loops.setUseGlobalResources(false);
@@ -51,15 +48,18 @@ public final class TestGateway implements AutoCloseable {
     return new TestGateway(application.run(arguments), file, port, managementPort);
   }
 
+  @SafeVarargs
   static List<String> arguments(
-      Path file, int port, int managementPort, Map<String, String> settings) {
+      Path file, int port, int managementPort, Map<String, String>... settings) {
     Map<String, Object> all = new LinkedHashMap<>();
     all.put("spring.config.location", file.toUri());
     all.put("server.address", "127.0.0.1");
     all.put("server.port", port);
     all.put("management.server.port", managementPort);
     all.put("sluice.redis.timeout", "2s");
-    all.putAll(settings);
+    for (Map<String, String> more : settings) {
+      all.putAll(more);
+    }
     return all.entrySet().stream().map(setting -> "--" + setting).toList();
   }
 

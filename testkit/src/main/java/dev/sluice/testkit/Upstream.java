@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>{@code gate=NAME} holds the whole response until {@link #open}
  *   <li>{@code sleep=MS} delays it
  *   <li>{@code status=N} sets the status
+ *   <li>{@code fail=PERCENT} answers 500 at random
  *   <li>{@code h.Name=VALUE} adds a header, and may repeat
  *   <li>{@code size=BYTES} pads the body with spaces, or cuts it, to that size
  *   <li>{@code echo} answers with the request's body

@@ -1,0 +1,79 @@
+package dev.sluice.code;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sluice.config.Arguments;
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.RouteOutline;
+import dev.sluice.config.SluiceFilterFactory;
+import dev.sluice.config.Time;
+import dev.sluice.config.Values;
+import dev.sluice.filter.FilterKit;
+import dev.sluice.filter.Outcomes;
+import dev.sluice.http.Refusals;
+import dev.sluice.usage.Quota;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+
+/** {@code IssueCode}: makes a one-time code, for the upstream to send. */
+public final class IssueCodeGatewayFilterFactory extends SluiceFilterFactory<IssueSettings> {
+  private static final Pattern BARE_LIMIT = Pattern.compile("[^/]+/\\s*\\d*\\s*\\p{Alpha}+");
+
+  private final CodeStore store;
+  private final Quota.Reader quotas;
+  private final FilterKit kit;
+
+  IssueCodeGatewayFilterFactory(CodeStore store, Quota.Reader quotas, FilterKit kit) {
+    super("to", "name", "digits", "ttl", "resend-after", "sends");
+    this.store = store;
+    this.quotas = quotas;
+    this.kit = kit;
+  }
+
+  @Override
+  protected IssueSettings read(Arguments arguments) {
+    long gap =
+        Time.seconds(
+            Time.micros(
+                arguments.get(
+                    "resend-after", "60s", text -> Values.duration(text, Duration.ZERO))));
+    return new IssueSettings(
+        Recipients.read(arguments, kit),
+        arguments.get("digits", "6", text -> Values.number(text, 4, 12)).intValue(),
+        Time.micros(
+            arguments.get("ttl", "5m", text -> Values.duration(text, Duration.ofMillis(100)))),
+        arguments.list("sends", text -> quota(text, gap)).orElseGet(() -> quota("5/h", gap)));
+  }
+
+  /** 5/h means five in any hour, and the gap between sends is a bucket of one token. */
+  private Quota quota(String sends, long gapSeconds) {
+    String limits =
+        Values.items(sends)
+            .map(limit -> BARE_LIMIT.matcher(limit).matches() ? limit + " sliding-window" : limit)
+            .collect(joining(","));
+    return quotas.read(gapSeconds == 0 ? limits : limits + ",1/" + gapSeconds + "s");
+  }
+
+  @Override
+  protected void check(IssueSettings settings, RouteOutline route) {
+    settings.recipients().check(route);
+    for (String answering : List.of("Idempotency", "SharedCache")) {
+      if (route.isAheadOf(answering)) {
+        throw new ConfigurationMistake(
+            "list "
+                + answering
+                + " first, or its answers would replace a code with one that is never sent.");
+      }
+    }
+  }
+
+  @Override
+  protected GatewayFilter create(IssueSettings settings, String routeId) {
+    Refusals refusals = kit.refusals(routeId, name());
+    Outcomes<IssueFilter.Outcome> outcomes =
+        kit.outcomes("code.sends", routeId, IssueFilter.Outcome.class);
+    return kit.bodies().before(new IssueFilter(settings, store, kit, refusals, outcomes), refusals);
+  }
+}

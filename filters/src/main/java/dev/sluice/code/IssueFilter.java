@@ -1,0 +1,109 @@
+package dev.sluice.code;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sluice.code.Recipients.Recipient;
+import dev.sluice.filter.FilterKit;
+import dev.sluice.filter.Outcomes;
+import dev.sluice.http.Ending;
+import dev.sluice.http.Passage;
+import dev.sluice.http.Problem;
+import dev.sluice.http.Refusal;
+import dev.sluice.http.Refusals;
+import dev.sluice.store.Persistently;
+import dev.sluice.usage.Quota;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** Stores a new code and hands it to the upstream; and takes it back if that does not send it. */
+record IssueFilter(
+    IssueSettings settings,
+    CodeStore store,
+    FilterKit kit,
+    Refusals refusals,
+    Outcomes<Outcome> outcomes)
+    implements GatewayFilter {
+  private static final String CODE = "X-One-Time-Code";
+
+  enum Outcome {
+    SENT,
+    REVOKED,
+    REFUSED
+  }
+
+  @Override
+  public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
+    ServerHttpResponse response = exchange.getResponse();
+    response.beforeCommit(() -> Mono.fromRunnable(() -> response.getHeaders().remove(CODE)));
+    return refusals.answering(
+        exchange,
+        settings.recipients().of(exchange),
+        recipient ->
+            kit.passages()
+                .follow(
+                    exchange,
+                    Passage.Manner.TO_THE_END,
+                    passage ->
+                        allowSend(recipient)
+                            .flatMap(send -> issue(recipient, send, passage, exchange, chain))));
+  }
+
+  private Mono<Quota.Granted> allowSend(Recipient recipient) {
+    return settings
+        .sends()
+        .take(recipient.id())
+        .map(
+            verdict -> {
+              if (verdict instanceof Quota.Refused refused) {
+                outcomes.count(Outcome.REFUSED);
+                throw new Refusal(
+                    Problem.of(
+                            HttpStatus.TOO_MANY_REQUESTS,
+                            "Codes have been sent too lately or too often. Use the last one, or try"
+                                + " again later.")
+                        .retryAfter(refused.retryAfter()));
+              }
+              return (Quota.Granted) verdict;
+            });
+  }
+
+  private Mono<Void> issue(
+      Recipient recipient,
+      Quota.Granted send,
+      Passage passage,
+      ServerWebExchange exchange,
+      GatewayFilterChain chain) {
+    String code = kit.secret().randomDigits(settings.digits());
+    String concealed = recipient.conceal(code);
+    Supplier<Mono<Void>> revoke =
+        () -> {
+          outcomes.count(Outcome.REVOKED);
+          return Persistently.call(store.revoke(recipient.id(), concealed), kit.time());
+        };
+    Function<Ending, Mono<Void>> ended =
+        ending -> {
+          HttpStatusCode status =
+              requireNonNullElse(exchange.getResponse().getStatusCode(), HttpStatus.OK);
+          boolean answered = ending instanceof Ending.Answered;
+          // After a 5xx the message may have gone out all the same, so it stays counted.
+          if (ending instanceof Ending.NeverSent || (answered && status.is4xxClientError())) {
+            send.refund().run();
+          }
+          return ending instanceof Ending.NeverSent || status.isError()
+              ? revoke.get()
+              : Mono.fromRunnable(() -> outcomes.count(Outcome.SENT));
+        };
+    ServerWebExchange carrying = recipient.namedIn(exchange, headers -> headers.set(CODE, code));
+    return store
+        .issue(recipient.id(), concealed, settings.ttl())
+        .doOnError(failure -> ended.apply(Ending.NEVER_SENT).subscribe())
+        .then(Mono.defer(() -> passage.forward(carrying, chain, ended)));
+  }
+}

@@ -1,0 +1,56 @@
+package dev.sluice.code;
+
+import dev.sluice.config.Time;
+import dev.sluice.redis.Care;
+import dev.sluice.redis.Redis;
+import dev.sluice.redis.Reply;
+import dev.sluice.redis.Script;
+import dev.sluice.store.StoreUnavailable;
+import java.util.List;
+import reactor.core.publisher.Mono;
+
+/** Codes in Redis: a hash for each recipient. */
+final class RedisCodeStore implements CodeStore {
+  private final Redis redis;
+  private final Script issue;
+  private final Script revoke;
+  private final Script redeem;
+
+  RedisCodeStore(Redis redis) {
+    this.redis = redis;
+    this.issue = redis.prepare("code/issue");
+    this.revoke = redis.prepare("code/revoke");
+    this.redeem = redis.prepare("code/redeem");
+  }
+
+  @Override
+  public Mono<Void> issue(String recipient, String code, long ttl) {
+    String key = keyOf(recipient);
+    return redis.hasRoomFor(key)
+        ? redis.run(issue, List.of(key), List.of(code, ttl / Time.MILLISECOND), Care.LASTING).then()
+        : Mono.error(StoreUnavailable.nearlyFull());
+  }
+
+  @Override
+  public Mono<Void> revoke(String recipient, String code) {
+    return redis.run(revoke, List.of(keyOf(recipient)), List.of(code)).then();
+  }
+
+  @Override
+  public Mono<Check> redeem(String recipient, String code, int attempts) {
+    String key = keyOf(recipient);
+    List<?> arguments = List.of(code, attempts, LOCKOUT / Time.MILLISECOND, redis.hasRoomFor(key));
+    return redis
+        .run(redeem, List.of(key), arguments, Care.LASTING)
+        .map(Reply::number)
+        .map(
+            answer ->
+                answer < 0
+                    ? new Check(Verdict.LOCKED_OUT, -answer * Time.MILLISECOND)
+                    : new Check(answer > 0 ? Verdict.RIGHT : Verdict.WRONG, 0));
+  }
+
+  private String keyOf(String recipient) {
+    return redis.key("o:" + recipient);
+  }
+}

@@ -1,0 +1,85 @@
+package dev.sluice.code;
+
+import dev.sluice.config.Arguments;
+import dev.sluice.config.RouteOutline;
+import dev.sluice.config.SluiceFilterFactory;
+import dev.sluice.config.Time;
+import dev.sluice.config.Values;
+import dev.sluice.filter.FilterKit;
+import dev.sluice.filter.Outcomes;
+import dev.sluice.http.Problem;
+import dev.sluice.http.Refusal;
+import dev.sluice.http.Refusals;
+import dev.sluice.key.KeySource;
+import java.util.List;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.http.HttpStatus;
+import reactor.core.publisher.Mono;
+
+/** {@code RequireCode}: lets a request through once for each right code. */
+public final class RequireCodeGatewayFilterFactory
+    extends SluiceFilterFactory<RequireCodeGatewayFilterFactory.Settings> {
+  private static final Problem WRONG =
+      Problem.of(
+          HttpStatus.FORBIDDEN,
+          "The code is wrong, or no longer good. Check it, or ask for a new one.");
+  private static final Problem LOCKED_OUT =
+      Problem.of(HttpStatus.TOO_MANY_REQUESTS, "Too many codes were wrong. Try again later.");
+
+  record Settings(Recipients recipients, KeySource code, int attempts) {}
+
+  private final CodeStore store;
+  private final FilterKit kit;
+
+  RequireCodeGatewayFilterFactory(CodeStore store, FilterKit kit) {
+    super("to", "code", "name", "attempts");
+    this.store = store;
+    this.kit = kit;
+  }
+
+  @Override
+  protected Settings read(Arguments arguments) {
+    return new Settings(
+        Recipients.read(arguments, kit),
+        kit.keys().read(arguments, "code").orElseThrow(() -> Arguments.missing("code")),
+        arguments.get("attempts", "5", text -> Values.number(text, 1, 1_000)).intValue());
+  }
+
+  @Override
+  protected void check(Settings settings, RouteOutline route) {
+    settings.recipients().check(route);
+    settings.code().checkAgainst(route);
+  }
+
+  @Override
+  protected GatewayFilter create(Settings settings, String routeId) {
+    Refusals refusals = kit.refusals(routeId, name());
+    Outcomes<CodeStore.Verdict> outcomes =
+        kit.outcomes("code.checks", routeId, CodeStore.Verdict.class);
+    GatewayFilter filter =
+        (exchange, chain) ->
+            refusals.answering(
+                exchange,
+                settings.recipients().of(exchange),
+                recipient ->
+                    settings
+                        .code()
+                        .required(exchange)
+                        .map(code -> recipient.conceal(String.join("", code.values()).strip()))
+                        .flatMap(code -> store.redeem(recipient.id(), code, settings.attempts()))
+                        .doOnNext(check -> outcomes.count(check.verdict()))
+                        .flatMap(
+                            check ->
+                                switch (check.verdict()) {
+                                  case RIGHT ->
+                                      chain.filter(recipient.namedIn(exchange, headers -> {}));
+                                  case WRONG -> Mono.error(new Refusal(WRONG));
+                                  case LOCKED_OUT ->
+                                      Mono.error(
+                                          new Refusal(
+                                              LOCKED_OUT.retryAfter(
+                                                  Time.seconds(check.lockedFor()))));
+                                }));
+    return kit.supplying(List.of(settings.recipients().to(), settings.code()), refusals, filter);
+  }
+}

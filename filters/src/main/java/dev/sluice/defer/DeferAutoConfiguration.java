@@ -1,0 +1,59 @@
+package dev.sluice.defer;
+
+import dev.sluice.config.LiveRoutes;
+import dev.sluice.filter.FilterKit;
+import dev.sluice.redis.RedisConnector;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.cloud.gateway.filter.headers.HttpHeadersFilter;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import reactor.netty.http.client.HttpClient;
+
+@AutoConfiguration
+class DeferAutoConfiguration {
+  @Bean
+  DeferGatewayFilterFactory sluiceDefer(
+      ObjectProvider<JobStore> store,
+      ObjectProvider<HttpHeadersFilter> headerFilters,
+      FilterKit kit) {
+    return new DeferGatewayFilterFactory(store, headerFilters, kit);
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnProperty(name = "sluice.store", havingValue = "redis", matchIfMissing = true)
+  @ConditionalOnBooleanProperty(
+      name = {"spring.cloud.gateway.server.webflux.enabled"},
+      matchIfMissing = true)
+  static class Delivery {
+    @Bean
+    JobStore sluiceJobStore(RedisConnector redis) {
+      return new JobStore(redis.shared());
+    }
+
+    @Bean
+    Roll sluiceQueueRoll(RedisConnector redis) {
+      return new Roll(redis.shared());
+    }
+
+    @Bean
+    Dispatcher sluiceDispatcher(
+        JobStore store,
+        Roll roll,
+        LiveRoutes routes,
+        HttpClient client,
+        RedisConnector redis,
+        FilterKit kit) {
+      Dispatcher dispatcher = new Dispatcher(routes, roll, new Courier(store, client, kit));
+      redis.shared().onReconnect(dispatcher::wakeAll);
+      return dispatcher;
+    }
+
+    @Bean
+    JobResource sluiceJobResource(JobStore store, Dispatcher dispatcher, FilterKit kit) {
+      return new JobResource(store, dispatcher::isUsed, kit.refusals("-", "Defer"));
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package dev.sluice.defer;
+
+import dev.sluice.config.Time;
+import dev.sluice.filter.FilterKit;
+import dev.sluice.filter.Outcomes;
+import dev.sluice.http.Bodies;
+import dev.sluice.http.Envelope;
+import dev.sluice.http.Problem;
+import dev.sluice.http.Refusal;
+import dev.sluice.http.Refusals;
+import dev.sluice.http.Replay;
+import dev.sluice.http.Requests;
+import dev.sluice.http.Result;
+import dev.sluice.store.Persistently;
+import dev.sluice.store.StoreUnavailable;
+import java.net.URI;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.cloud.gateway.filter.headers.HttpHeadersFilter;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.util.StringUtils;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Turns a request into a job. */
+record DeferFilter(
+    DeferSettings settings,
+    List<Shard> shards,
+    JobStore store,
+    List<HttpHeadersFilter> headerFilters,
+    FilterKit kit,
+    Refusals refusals,
+    Outcomes<Outcome> outcomes)
+    implements GatewayFilter {
+  private static final String DELIVER_AFTER = "Deliver-After";
+  private static final String IDEMPOTENCY_KEY = "Idempotency-Key";
+
+  enum Outcome {
+    ACCEPTED,
+    UNAVAILABLE
+  }
+
+  @Override
+  public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
+    return refusals.answering(
+        exchange,
+        Mono.defer(
+            () -> {
+              Moment when = momentOf(exchange.getRequest().getHeaders());
+              String name = JobId.newName(kit.secret());
+              byte[] sealed = kit.secret().seal(envelopeOf(exchange, name).bytes(), name);
+              return place(name, sealed, when)
+                  .doOnError(failure -> outcomes.count(Outcome.UNAVAILABLE))
+                  .flatMap(id -> accepted(id, exchange));
+            }));
+  }
+
+  private Moment momentOf(HttpHeaders headers) {
+    String given = Requests.only(headers, DELIVER_AFTER);
+    if (given == null) {
+      return Moment.after(settings.delay());
+    }
+    return Moment.parse(given)
+        .filter(when -> when.distance(kit.time()) <= settings.maxDelay())
+        .orElseThrow(
+            () ->
+                Refusal.badRequest(
+                    "Give %s as whole seconds or an HTTP date, at most %d s from now."
+                        .formatted(DELIVER_AFTER, settings.maxDelay() / Time.SECOND)));
+  }
+
+  /** The request as Gateway would have sent it. Its line is the method, a space and the target. */
+  private Envelope envelopeOf(ServerWebExchange exchange, String name) {
+    ServerHttpRequest request = exchange.getRequest();
+    HttpHeaders headers =
+        HttpHeaders.copyOf(HttpHeadersFilter.filterRequest(headerFilters, exchange));
+    List.of(DELIVER_AFTER, HttpHeaders.EXPECT, HttpHeaders.CONTENT_LENGTH).forEach(headers::remove);
+    if (!exchange.getAttributeOrDefault(
+        ServerWebExchangeUtils.PRESERVE_HOST_HEADER_ATTRIBUTE, false)) {
+      headers.remove(HttpHeaders.HOST);
+    }
+    if (!StringUtils.hasText(headers.getFirst(IDEMPOTENCY_KEY))) {
+      headers.set(IDEMPOTENCY_KEY, name);
+    }
+    String target = Requests.targetOf(URI.create(request.getURI().toASCIIString()));
+    return new Envelope(request.getMethod() + " " + target, headers, Bodies.of(exchange));
+  }
+
+  /** Tries the shards in turn, from any one, until one has room. */
+  private Mono<JobId> place(String name, byte[] sealed, Moment when) {
+    return Flux.range(ThreadLocalRandom.current().nextInt(Shard.COUNT), Shard.COUNT)
+        .map(turn -> new JobId(shards.get(turn % Shard.COUNT), name))
+        .concatMap(
+            id ->
+                store
+                    .accept(id, sealed, when, id.shard().shareOf(settings.maxJobs()))
+                    .doOnError(StoreUnavailable.class, failure -> withdraw(id, failure))
+                    .mapNotNull(stored -> stored ? id : null))
+        .next()
+        .switchIfEmpty(
+            Mono.error(
+                () -> new Refusal(Problem.unavailable("The queue is full. Try again later."))));
+  }
+
+  private void withdraw(JobId id, StoreUnavailable failure) {
+    if (failure.mayHaveRun()) {
+      Persistently.call(store.order(id, JobStore.Order.CANCEL), kit.time());
+    }
+  }
+
+  /** Earlier filters take this for the upstream's answer, so Idempotency stores it. */
+  private Mono<Void> accepted(JobId id, ServerWebExchange exchange) {
+    outcomes.count(Outcome.ACCEPTED);
+    Result receipt =
+        JobResource.describe(
+            HttpStatus.ACCEPTED, id, new JobStore.Status(JobStore.State.SCHEDULED, 0, ""));
+    receipt.headers().set(HttpHeaders.LOCATION, JobResource.PATH + id);
+    return Replay.send(exchange, receipt, headers -> {}, () -> {});
+  }
+}

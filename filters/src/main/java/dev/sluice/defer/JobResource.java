@@ -1,0 +1,97 @@
+package dev.sluice.defer;
+
+import dev.sluice.config.Values;
+import dev.sluice.http.Body;
+import dev.sluice.http.Problem;
+import dev.sluice.http.Refusal;
+import dev.sluice.http.Refusals;
+import dev.sluice.http.Result;
+import java.util.function.BooleanSupplier;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebFilter;
+import org.springframework.web.server.WebFilterChain;
+import reactor.core.publisher.Mono;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Serves a job's location on the traffic port: GET for its state, DELETE to cancel it. */
+record JobResource(JobStore store, BooleanSupplier inUse, Refusals refusals) implements WebFilter {
+  static final String PATH = "/_sluice/jobs/";
+
+  static Result describe(HttpStatus status, JobId id, JobStore.Status job) {
+    HttpHeaders headers = new HttpHeaders();
+    headers.setContentType(MediaType.APPLICATION_JSON);
+    headers.setCacheControl("no-store");
+    ObjectNode document =
+        JsonMapper.shared()
+            .createObjectNode()
+            .put("id", id.toString())
+            .put("state", Values.word(job.state()))
+            .put("attempts", job.attempts());
+    return new Result(
+        status.value(), headers, Body.of(JsonMapper.shared().writeValueAsBytes(document)));
+  }
+
+  static Refusal unknown() {
+    return new Refusal(
+        Problem.of(HttpStatus.NOT_FOUND, "There is no such job, or it ended too long ago."));
+  }
+
+  @Override
+  public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
+    String path = exchange.getRequest().getPath().value();
+    if (!path.startsWith(PATH) || !inUse.getAsBoolean()) {
+      return chain.filter(exchange);
+    }
+    return refusals.answering(
+        exchange,
+        Mono.justOrEmpty(JobId.parse(path.substring(PATH.length())))
+            .switchIfEmpty(Mono.error(JobResource::unknown))
+            .flatMap(id -> answer(exchange.getRequest().getMethod(), id, exchange.getResponse())));
+  }
+
+  private Mono<Void> answer(HttpMethod method, JobId id, ServerHttpResponse response) {
+    return switch (method.name()) {
+      case "GET", "HEAD" ->
+          ask(id, JobStore.Order.SHOW)
+              .flatMap(job -> show(describe(HttpStatus.OK, id, job), response));
+      case "DELETE" ->
+          ask(id, JobStore.Order.CANCEL).flatMap(job -> cancelled(job.state(), response));
+      default -> {
+        response.getHeaders().set(HttpHeaders.ALLOW, "GET, HEAD, DELETE");
+        yield Mono.error(
+            new Refusal(
+                Problem.of(
+                    HttpStatus.METHOD_NOT_ALLOWED, "Look with GET, or cancel with DELETE.")));
+      }
+    };
+  }
+
+  private Mono<JobStore.Status> ask(JobId id, JobStore.Order order) {
+    return store.order(id, order).switchIfEmpty(Mono.error(JobResource::unknown));
+  }
+
+  private static Mono<Void> show(Result result, ServerHttpResponse response) {
+    response.getHeaders().addAll(result.headers());
+    return response.writeWith(Mono.just(response.bufferFactory().wrap(result.body().bytes())));
+  }
+
+  private static Mono<Void> cancelled(JobStore.State state, ServerHttpResponse response) {
+    if (state != JobStore.State.CANCELLED) {
+      return Mono.error(
+          new Refusal(
+              Problem.of(
+                  HttpStatus.CONFLICT,
+                  "The job is "
+                      + Values.word(state)
+                      + ". Only a scheduled one can be cancelled.")));
+    }
+    response.setStatusCode(HttpStatus.NO_CONTENT);
+    return response.setComplete();
+  }
+}

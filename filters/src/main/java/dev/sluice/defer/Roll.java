@@ -1,0 +1,45 @@
+package dev.sluice.defer;
+
+import dev.sluice.config.Values;
+import dev.sluice.redis.Redis;
+import dev.sluice.redis.Script;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import reactor.core.publisher.Mono;
+
+/**
+ * The routes that have, or have had, a queue. Gateways say which of them they serve, so that one
+ * with an older configuration can tell a new route from one that was removed.
+ */
+final class Roll {
+  private final Redis redis;
+  private final Script script;
+
+  /** What has become of a route. The script says these words. */
+  enum Standing {
+    SERVED,
+    /** No gateway has answered for it for five seconds. */
+    UNSERVED,
+    /** It has nothing left but dead letters. */
+    CLOSED
+  }
+
+  Roll(Redis redis) {
+    this.redis = redis;
+    this.script = redis.prepare("defer/roll");
+  }
+
+  /** Answers for the routes that this gateway serves, closes others, and gives the whole roll. */
+  Mono<Map<String, Standing>> call(Collection<String> served, Collection<String> drained) {
+    List<?> arguments =
+        Stream.of(List.of(served.size()), served, drained).flatMap(Collection::stream).toList();
+    return redis
+        .run(script, List.of(redis.key("queues")), arguments)
+        .flatMapIterable(
+            reply ->
+                reply.each(row -> Map.entry(row.text(), Values.choice(row.text(), Standing.class))))
+        .collectMap(Map.Entry::getKey, Map.Entry::getValue);
+  }
+}

@@ -1,0 +1,43 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.config.Time;
+import dev.sluice.store.OnStoreFailure;
+import dev.sluice.usage.Quota;
+import java.util.List;
+import reactor.core.publisher.Mono;
+
+/** The limiter as other filters use it: the store decides every time, or nobody does. */
+record LimiterQuota(List<Limit> limits, Limiter limiter, Time time) implements Quota {
+  private static final Limiter.Mode STRICT = new Limiter.Mode(false, OnStoreFailure.DENY);
+
+  @Override
+  public Mono<Quota.Verdict> take(String id) {
+    Account account = new Account(id, limits);
+    long askedAt = time.micros();
+    return limiter
+        .take(account, 1, STRICT)
+        .map(
+            decision ->
+                decision.admitted() ? granted(account, decision, askedAt) : refused(decision));
+  }
+
+  private Quota.Verdict granted(Account account, Decision decision, long askedAt) {
+    long answeredAt = time.micros();
+    return new Quota.Granted(
+        () ->
+            limiter.refund(
+                account,
+                decision,
+                new Call.Refund(1, time.micros() - askedAt, time.micros() - answeredAt)));
+  }
+
+  private static Quota.Verdict refused(Decision decision) {
+    long wait =
+        decision.readings().stream()
+            .filter(Decision.Reading::refuses)
+            .mapToLong(Decision.Reading::resetIn)
+            .max()
+            .orElse(0);
+    return new Quota.Refused(wait == Decision.Reading.NEVER ? 0 : Time.seconds(wait));
+  }
+}

@@ -1,0 +1,10 @@
+#!lua
+-- Stores a new job. Returns 1, or 0 if its shard is full. See job.lua.
+-- ARGV  3 on: the delay; the earliest date; the most jobs in the shard; the sealed request
+local job = require('defer/job')
+if redis.call('ZCARD', KEYS[1]) >= tonumber(ARGV[5]) then
+  return 0
+end
+job.write('attempts', 0, 'request', ARGV[6])
+job.schedule(tonumber(ARGV[3]), tonumber(ARGV[4]))
+return 1

@@ -1,0 +1,16 @@
+#!lua flags=allow-oom
+-- Cancels a scheduled job, or starts a dead one afresh. Returns its state, attempts and last
+-- failure after that, or nothing if there is no such job. See job.lua.
+-- ARGV  3: 'cancel', 'redeliver' or 'show'
+local job = require('defer/job')
+local before = job.read('state')
+if ARGV[3] == 'cancel' and before == 'scheduled' then
+  job.finish('cancelled')
+elseif ARGV[3] == 'redeliver' and before == 'dead' then
+  redis.call('PERSIST', KEYS[2])
+  redis.call('ZREM', KEYS[3], ARGV[1])
+  job.write('attempts', 0)
+  job.schedule(0, 0)
+end
+local state, attempts, failure = job.read('state', 'attempts', 'failure')
+return state and { state, tonumber(attempts), failure or '' } or {}

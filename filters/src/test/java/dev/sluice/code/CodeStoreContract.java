@@ -1,0 +1,85 @@
+package dev.sluice.code;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.code.CodeStore.Check;
+import dev.sluice.code.CodeStore.Verdict;
+import dev.sluice.config.Time;
+import dev.sluice.lease.Owners;
+import dev.sluice.testkit.Crowd;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Mono;
+
+/** What every store of one-time codes does. */
+abstract class CodeStoreContract {
+  private static final long LONG = 60 * Time.SECOND;
+
+  private final String ann = Owners.next();
+
+  abstract CodeStore store();
+
+  private void issue(String code) {
+    store().issue(ann, code, LONG).block();
+  }
+
+  private Verdict redeem(String code) {
+    return store().redeem(ann, code, 3).block().verdict();
+  }
+
+  @Test
+  void aCodeIsRightOnce() {
+    issue("a");
+    assertThat(Crowd.run(32, 16, i -> redeem("a"))).containsOnlyOnce(Verdict.RIGHT);
+  }
+
+  @Test
+  void guessesThatComeTogetherGetNoMoreTries() {
+    issue("a");
+    assertThat(Crowd.run(32, 16, i -> redeem("guess" + i)))
+        .filteredOn(Verdict.WRONG::equals)
+        .hasSize(3);
+  }
+
+  @Test
+  void aNewCodeReplacesTheOldButNotTheFailures() {
+    issue("a");
+    redeem("x");
+    issue("b");
+    assertThat(List.of(redeem("a"), redeem("x"))).containsOnly(Verdict.WRONG);
+    issue("c");
+
+    Check check = store().redeem(ann, "c", 3).block();
+    assertThat(check.verdict()).isEqualTo(Verdict.LOCKED_OUT);
+    assertThat(check.lockedFor()).isBetween(CodeStore.LOCKOUT - LONG, CodeStore.LOCKOUT);
+  }
+
+  @Test
+  void aRightCodeForgivesFailures() {
+    for (String code : List.of("a", "b")) {
+      issue(code);
+      assertThat(List.of(redeem("x"), redeem("y"), redeem(code))).endsWith(Verdict.RIGHT);
+    }
+  }
+
+  @Test
+  void aRevokedCodeGivesWayToTheOneBeforeUnlessThatWasUsed() {
+    issue("a");
+    issue("b");
+    store().revoke(ann, "a").block();
+    store().revoke(ann, "b").block();
+    assertThat(List.of(redeem("b"), redeem("a"))).containsExactly(Verdict.WRONG, Verdict.RIGHT);
+
+    issue("c");
+    store().revoke(ann, "c").block();
+    assertThat(List.of(redeem("a"), redeem("c"))).containsOnly(Verdict.WRONG);
+  }
+
+  @Test
+  void aCodeExpiresThoughItsRecipientIsRemembered() {
+    redeem("x");
+    store().issue(ann, "a", Time.MILLISECOND).then(Mono.delay(Duration.ofMillis(5))).block();
+    assertThat(redeem("a")).isEqualTo(Verdict.WRONG);
+  }
+}

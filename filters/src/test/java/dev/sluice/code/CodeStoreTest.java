@@ -1,0 +1,43 @@
+package dev.sluice.code;
+
+import dev.sluice.config.Time;
+import dev.sluice.redis.TestRedis;
+import dev.sluice.testkit.RedisCluster;
+import dev.sluice.testkit.RedisServer;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Nested;
+
+class CodeStoreTest {
+  @AutoClose private static final RedisServer SERVER = RedisServer.start();
+  @AutoClose private static final RedisCluster CLUSTER = RedisCluster.start(0);
+
+  @Nested
+  class InMemory extends CodeStoreContract {
+    private final CodeStore store = new MemoryCodeStore(Time.real());
+
+    @Override
+    CodeStore store() {
+      return store;
+    }
+  }
+
+  @Nested
+  class OnOneServer extends CodeStoreContract {
+    @AutoClose private final TestRedis redis = new TestRedis(SERVER);
+
+    @Override
+    CodeStore store() {
+      return new RedisCodeStore(redis.redis());
+    }
+  }
+
+  @Nested
+  class OnACluster extends CodeStoreContract {
+    @AutoClose private final TestRedis redis = new TestRedis(CLUSTER);
+
+    @Override
+    CodeStore store() {
+      return new RedisCodeStore(redis.redis());
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package dev.sluice.defer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.sluice.config.Time;
+import dev.sluice.defer.JobStore.Claim;
+import dev.sluice.defer.JobStore.Death;
+import dev.sluice.defer.JobStore.State;
+import dev.sluice.defer.JobStore.Status;
+import dev.sluice.lease.Owners;
+import dev.sluice.redis.TestRedis;
+import dev.sluice.testkit.Crowd;
+import dev.sluice.testkit.RedisCluster;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class JobStoreTest {
+  private static final long LONG = 60 * Time.SECOND;
+  private static final byte[] SEALED = {0, -1, '\n'};
+
+  @AutoClose private static final RedisCluster CLUSTER = RedisCluster.start(0);
+  @AutoClose private final TestRedis redis = new TestRedis(CLUSTER);
+  private final JobStore store = new JobStore(redis.redis());
+  private final Shard shard = Shard.allOf(Owners.next()).get(0);
+
+  private JobId accept(String name, long delay) {
+    JobId id = new JobId(shard, name);
+    assertThat(store.accept(id, SEALED, Moment.after(delay), 100).block()).isTrue();
+    return id;
+  }
+
+  /** Takes the job as a gateway would that dies at once. */
+  private Claim claimBriefly(JobId id) {
+    return await().until(() -> store.claim(id, Time.MILLISECOND, 3).block(), Objects::nonNull);
+  }
+
+  private Status status(JobId id) {
+    return store.order(id, JobStore.Order.SHOW).block();
+  }
+
+  @Test
+  void onlyWhatIsDueIsFoundOrClaimedAndOnlyOnce() {
+    JobId later = accept("later", LONG);
+    JobId now = accept("now", 0);
+
+    assertThat(store.due(shard, 9).block().jobs()).containsExactly(now);
+    assertThat(store.due(shard, 9).block().jobs()).isEmpty();
+    assertThat(store.claim(later, LONG, 3).block()).isNull();
+    assertThat(Crowd.run(16, 16, i -> store.claim(now, LONG, 3).blockOptional().isPresent()))
+        .containsOnlyOnce(true);
+    assertThat(store.due(shard, 9).block().nextIn()).isBetween(LONG / 2, LONG + Time.MILLISECOND);
+  }
+
+  @Test
+  void aJobThatKillsItsGatewayEachTimeBecomesADeadLetter() {
+    JobId id = accept("poison", 0);
+    assertThat(Stream.generate(() -> claimBriefly(id).attempt()).limit(3)).containsExactly(1, 2, 3);
+
+    await()
+        .until(() -> store.claim(id, LONG, 3).block() == null && status(id).state() == State.DEAD);
+    assertThat(store.dead(shard, 9).map(Death::id).collectList().block()).containsExactly(id);
+
+    store.order(id, JobStore.Order.REDELIVER).block();
+    Claim afresh = claimBriefly(id);
+    assertThat(afresh.attempt()).isEqualTo(1);
+    assertThat(afresh.sealed()).isEqualTo(SEALED);
+    assertThat(store.dead(shard, 9).collectList().block()).isEmpty();
+  }
+
+  @Test
+  void aPausedGatewayChangesNothingOnceAnotherHasTheJob() {
+    JobId id = accept("job", 0);
+    Claim paused = claimBriefly(id);
+    Claim other = claimBriefly(id);
+    assertThat(store.renew(paused, LONG).block()).isFalse();
+    assertThat(store.end(other, State.DELIVERED, "").block()).isTrue();
+
+    assertThat(store.retry(paused, 0, "late").block()).isFalse();
+    assertThat(store.end(paused, State.DEAD, "late").block()).isFalse();
+    assertThat(status(id)).isEqualTo(new Status(State.DELIVERED, 2, ""));
+    assertThat(store.due(shard, 9).block().nextIn()).isEqualTo(JobStore.NEVER);
+  }
+
+  @Test
+  void aJobThatIsCancelledAfterItWasFoundIsNotClaimed() {
+    JobId id = accept("job", 0);
+    store.due(shard, 9).block();
+    assertThat(store.order(id, JobStore.Order.CANCEL).block().state()).isEqualTo(State.CANCELLED);
+    assertThat(store.claim(id, LONG, 3).block()).isNull();
+  }
+}
