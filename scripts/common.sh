@@ -31,6 +31,10 @@ have_redis() {
   have redis-cli && have redis-server && redis-server --version | grep -Eq ' v=([7-9]|[1-9][0-9])\.'
 }
 
+have_compose_plugin() {
+  docker compose version >/dev/null 2>&1
+}
+
 # within SECONDS COMMAND...: repeats the command until it succeeds, or fails when the time is up.
 within() {
   local deadline=$((SECONDS + $1))
