@@ -22,7 +22,7 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-health</artifactId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
       <optional>true</optional>
     </dependency>
     <dependency>

@@ -30,7 +30,7 @@ management:
   server:
     address: 127.0.0.1
     port: 8081
-  endpoints.web.exposure.include: health,prometheus
+  endpoints.web.exposure.include: health,prometheus,sluice
   endpoint.health:
     probes.enabled: true
     show-details: always

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
   private static final String[] FOUNDATIONS =
-      packages("config", "filter", "http", "key", "lease", "redis", "store", "usage");
+      packages("admin", "config", "filter", "http", "key", "lease", "redis", "store", "usage");
 
   private static final JavaClasses SLUICE =
       new ClassFileImporter()

@@ -2,6 +2,7 @@ package dev.sluice.lock;
 
 import dev.sluice.config.SluiceProperties.RedisUse;
 import dev.sluice.config.Time;
+import dev.sluice.key.Subject;
 import dev.sluice.lease.Watchdog;
 import dev.sluice.lock.RedisSemaphoreStore.Kind;
 import dev.sluice.redis.RedisConnector;
@@ -20,6 +21,7 @@ public final class SluiceLocks implements AutoCloseable {
   // The filter's defaults.
   private static final Watchdog.Terms TERMS =
       new Watchdog.Terms(10 * Time.SECOND, 60 * Time.SECOND);
+  private static final String SUBJECT_ID = "x".repeat(22);
   private static final long WAIT = 5 * Time.SECOND;
 
   /** On a machine this busy, a healthy Redis can miss the default. */
@@ -49,7 +51,8 @@ public final class SluiceLocks implements AutoCloseable {
   /** Locks, waits for the work, and unlocks. It fails if the lock is not had, or is lost. */
   public CompletableFuture<?> around(String key, Supplier<CompletableFuture<?>> work) {
     return semaphore
-        .acquire(new Claim(key, 1, TERMS, WAIT), Mono.never())
+        .acquire(
+            new Claim(key, new Subject("bench", key, SUBJECT_ID), 1, TERMS, WAIT), Mono.never())
         .single()
         .toFuture()
         .thenCompose(

@@ -3,6 +3,8 @@ package dev.sluice.auth;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.Reloadable;
+import dev.sluice.config.SluiceProperties;
 import dev.sluice.config.SluiceProperties.ApiKey;
 import dev.sluice.key.Digest;
 import dev.sluice.key.Identity;
@@ -14,11 +16,17 @@ import java.util.Map;
 import java.util.Optional;
 
 /** The users of {@code sluice.api-keys}, by the hashes of their keys. */
-final class ApiKeys {
+final class ApiKeys implements Reloadable {
   private volatile Map<String, Identity> byHash;
 
   ApiKeys(List<ApiKey> keys) {
     this.byHash = index(keys);
+  }
+
+  @Override
+  public Runnable prepare(SluiceProperties properties) {
+    Map<String, Identity> next = index(properties.apiKeys());
+    return () -> byHash = next;
   }
 
   private static Map<String, Identity> index(List<ApiKey> keys) {

@@ -1,6 +1,9 @@
 package dev.sluice.cache;
 
+import dev.sluice.admin.AdminResource;
+import dev.sluice.config.LiveRoutes;
 import dev.sluice.config.SluiceProperties;
+import dev.sluice.config.Time;
 import dev.sluice.filter.FilterKit;
 import dev.sluice.redis.RedisConnector;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -9,16 +12,27 @@ import org.springframework.context.annotation.Bean;
 @AutoConfiguration
 class CacheAutoConfiguration {
   @Bean
+  LocalTier sluiceLocalCache(Time time) {
+    return new LocalTier(time);
+  }
+
+  @Bean
+  SharedTier sluiceSharedTier(
+      SluiceProperties properties, RedisConnector redis, LocalTier local, Time time) {
+    return properties.usesRedis()
+        ? new RedisSharedTier(
+            redis.at("sluice.cache.redis-url", properties.cache().redisUrl()), local, time)
+        : new SharedTier.None();
+  }
+
+  @Bean
   SharedCacheGatewayFilterFactory sluiceSharedCache(
-      SluiceProperties properties, RedisConnector redis, FilterKit kit) {
-    LocalTier local = new LocalTier(kit.time());
-    SharedTier shared =
-        properties.usesRedis()
-            ? new RedisSharedTier(
-                redis.at("sluice.cache.redis-url", properties.cache().redisUrl()),
-                local,
-                kit.time())
-            : new SharedTier.None();
+      LocalTier local, SharedTier shared, FilterKit kit) {
     return new SharedCacheGatewayFilterFactory(local, shared, kit);
+  }
+
+  @Bean
+  AdminResource sluiceCacheAdmin(LocalTier local, SharedTier shared, LiveRoutes routes) {
+    return new CacheAdmin(local, shared, routes);
   }
 }

@@ -27,6 +27,7 @@ final class RedisSharedTier implements SharedTier {
   private final Script lookup;
   private final Script finish;
   private final Script invalidate;
+  private final Script purged;
 
   /** Pages whose invalidation Redis has not confirmed. What it has of them is not to be used. */
   private final Set<String> owed =
@@ -39,6 +40,8 @@ final class RedisSharedTier implements SharedTier {
     this.lookup = redis.prepare("cache/lookup");
     this.finish = redis.prepare("cache/finish");
     this.invalidate = redis.prepare("cache/invalidate");
+    this.purged = redis.prepare("cache/purged");
+    redis.onSignal("purged", KIND, local::invalidateAll);
     redis.onSignal("filled", KIND, local::filled);
     redis.onSignal("invalid", KIND, local::invalidate);
     redis.onReconnect(
@@ -122,6 +125,15 @@ final class RedisSharedTier implements SharedTier {
     owed.add(page);
     Mono<Reply> call = redis.run(invalidate, List.of(keyOf(page)), List.of(redis.channel()));
     return Persistently.call(call.doOnNext(done -> owed.remove(page)), time).then();
+  }
+
+  /** The key of a variant has that of its page in it. */
+  @Override
+  public Mono<Void> purge(String idPrefix) {
+    return redis
+        .deleteMatching("[ce]*:" + idPrefix + "*")
+        .then(redis.run(purged, List.of(keyOf(idPrefix)), List.of(redis.channel())))
+        .then();
   }
 
   private boolean hasRoom(Ticket ticket) {

@@ -25,6 +25,9 @@ interface SharedTier {
 
   Mono<Void> invalidate(String page);
 
+  /** Invalidates every page whose id starts so. */
+  Mono<Void> purge(String idPrefix);
+
   /** One attempt on one variant of a page. */
   record Ticket(String page, String variant, String owner) {}
 
@@ -76,6 +79,11 @@ interface SharedTier {
 
     @Override
     public Mono<Void> invalidate(String page) {
+      return Mono.empty();
+    }
+
+    @Override
+    public Mono<Void> purge(String idPrefix) {
       return Mono.empty();
     }
   }

@@ -13,12 +13,21 @@ import org.springframework.cloud.gateway.support.NameUtils;
 import org.springframework.core.env.ConfigurableEnvironment;
 
 /** Checks the settings as they were written, before any bean binds them. */
-final class SettingsCheck implements BeanFactoryPostProcessor {
+public final class SettingsCheck implements BeanFactoryPostProcessor {
+  SettingsCheck() {}
+
   @Override
   public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
     ConfigurableEnvironment environment = beans.getBean(ConfigurableEnvironment.class);
     boolean dedicated = beans.getBeanNamesForType(DedicatedGateway.class, true, false).length > 0;
-    Predicate<String> concernsUs = dedicated ? setting -> true : namesOurFilter(beans);
+    check(environment, dedicated ? setting -> true : namesOurFilter(beans));
+  }
+
+  /**
+   * Throws {@link ConfigurationMistake}. Of the routes, it looks at those with a setting that
+   * concerns us.
+   */
+  public static void check(ConfigurableEnvironment environment, Predicate<String> concernsUs) {
     ConfigurationMistake.raise(
         Stream.concat(
                 new SluiceSettingsCheck(environment).mistakes(),

@@ -23,6 +23,7 @@ import org.springframework.util.unit.DataSize;
  * @param rateLimit Settings of the RateLimit filter.
  * @param cache Settings of the SharedCache filter.
  * @param lock Settings of the Lock filter.
+ * @param admin Settings of the admin API.
  */
 @ConfigurationProperties("sluice")
 public record SluiceProperties(
@@ -36,7 +37,8 @@ public record SluiceProperties(
     @DefaultValue RedisUse redis,
     @DefaultValue RateLimit rateLimit,
     @DefaultValue Caching cache,
-    @DefaultValue Locks lock) {
+    @DefaultValue Locks lock,
+    @DefaultValue Admin admin) {
 
   public SluiceProperties {
     if (maxBody.toBytes() < 1 || maxBody.toMegabytes() > 256) {
@@ -113,6 +115,14 @@ public record SluiceProperties(
    * @param redisUrl A Redis of their own for cached responses, such as redis://cache:6379.
    */
   public record Caching(@Nullable String redisUrl) {}
+
+  /**
+   * The {@code sluice.admin.*} settings.
+   *
+   * @param token The bearer token of the admin API and the console. Without one, a management port
+   *     on loopback gets a random one.
+   */
+  public record Admin(@Nullable String token) {}
 
   /** A family of rate-limit response headers. */
   public enum HeaderStyle {

@@ -1,8 +1,10 @@
 package dev.sluice.defer;
 
+import dev.sluice.admin.AdminResource;
 import dev.sluice.config.LiveRoutes;
 import dev.sluice.filter.FilterKit;
 import dev.sluice.redis.RedisConnector;
+import java.util.Optional;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -20,6 +22,13 @@ class DeferAutoConfiguration {
       ObjectProvider<HttpHeadersFilter> headerFilters,
       FilterKit kit) {
     return new DeferGatewayFilterFactory(store, headerFilters, kit);
+  }
+
+  @Bean
+  AdminResource sluiceJobsAdmin(Optional<JobStore> store, Optional<Roll> roll) {
+    return store
+        .<AdminResource>map(jobs -> new JobsAdmin(jobs, roll.orElseThrow()))
+        .orElse(JobsAdmin.NONE);
   }
 
   @Configuration(proxyBeanMethods = false)

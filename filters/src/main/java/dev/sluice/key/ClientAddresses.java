@@ -8,6 +8,7 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
@@ -71,6 +72,13 @@ public final class ClientAddresses {
     }
     Arrays.fill(bytes, IPV6_NETWORK_BYTES, bytes.length, (byte) 0);
     return NetUtil.bytesToIpAddress(bytes) + "/64";
+  }
+
+  /** The same for an address, or such a key, that somebody has written. */
+  static Optional<String> keyOf(String written) {
+    return Optional.ofNullable(
+            NetUtil.createInetAddressFromIpAddressString(written.replaceFirst("/64$", "")))
+        .map(ClientAddresses::keyOf);
   }
 
   /** Asks the connection: on a cloud platform, Boot fills the request's address from a header. */

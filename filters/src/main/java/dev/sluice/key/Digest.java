@@ -9,7 +9,7 @@ import java.util.List;
 /** Short names for text that may be secret, long or hostile. They are the same on every gateway. */
 public final class Digest {
   /** 108 bits: no two keys collide, and a Redis key with the default prefix fits 32 bytes. */
-  private static final int LENGTH = 18;
+  static final int LENGTH = 18;
 
   private static final ThreadLocal<MessageDigest> SHA_256 = ThreadLocal.withInitial(Digest::sha256);
 

@@ -3,9 +3,13 @@ package dev.sluice.key;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import org.springframework.util.StringUtils;
 
 /** What a {@link KeySource} found in a request. Its text form is safe to show to an operator. */
 public final class Key {
+  static final String BY_ADDRESS = "ip:";
+  private static final int LONGEST_SHOWN = 200;
+
   private final KeySource source;
   private final List<String> values;
   private final boolean byAddress;
@@ -26,6 +30,15 @@ public final class Key {
     return Digest.of(parts);
   }
 
+  public Subject subjectIn(String scope) {
+    return subjectIn(scope, idIn(scope));
+  }
+
+  /** The same, for a caller that has the id already. */
+  public Subject subjectIn(String scope, String id) {
+    return new Subject(scope, StringUtils.truncate(toString(), LONGEST_SHOWN), id + source.mark());
+  }
+
   /** What the request said, which may be a credential. */
   public List<String> values() {
     return values;
@@ -38,7 +51,7 @@ public final class Key {
   @Override
   public String toString() {
     if (byAddress) {
-      return "ip:" + values.get(0);
+      return BY_ADDRESS + values.get(0);
     }
     return source.hidesValues() ? "#" + Digest.of(values) : String.join("+", values);
   }

@@ -7,6 +7,8 @@ import dev.sluice.config.RouteOutline;
 import dev.sluice.http.Problem;
 import dev.sluice.http.Refusal;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Flux;
@@ -16,12 +18,14 @@ import reactor.core.publisher.Mono;
 public final class KeySource {
   private final List<Part> parts;
   private final String name;
+  private final String mark;
   private final boolean hidesValues;
   private final ClientAddresses addresses;
 
   KeySource(List<Part> parts, boolean showValues, ClientAddresses addresses) {
     this.parts = parts;
     this.name = parts.stream().map(Part::name).collect(joining("+"));
+    this.mark = Digest.of(List.of(name)).substring(0, Subject.MARK_LENGTH);
     this.hidesValues =
         !showValues && parts.stream().anyMatch(part -> part.kind().origin.isSecret());
     this.addresses = addresses;
@@ -114,6 +118,41 @@ public final class KeySource {
             : ConfigurationMistake.unknown("path variable", part.argument(), route.variables());
       }
     }
+  }
+
+  /**
+   * The key that an operator means by these values, one for each part, if this source could yield
+   * it.
+   */
+  public Optional<Key> keyOf(List<String> written) {
+    if (written.size() == 1 && written.get(0).startsWith(Key.BY_ADDRESS) && !name.equals("ip")) {
+      Optional<String> address =
+          ClientAddresses.keyOf(written.get(0).substring(Key.BY_ADDRESS.length()));
+      if (address.isPresent()) {
+        return Optional.of(new Key(this, List.of(address.get()), true));
+      }
+    }
+    List<String> given =
+        written.isEmpty()
+            ? List.of(Part.EVERYBODY)
+            : written.size() == 1 ? List.of(written.get(0).split("\\+", parts.size())) : written;
+    if (given.size() != parts.size()
+        || (written.isEmpty() && parts.get(0).kind() != Part.Kind.ROUTE)) {
+      return Optional.empty();
+    }
+    List<String> values =
+        IntStream.range(0, parts.size())
+            .boxed()
+            .flatMap(i -> parts.get(i).valueOf(given.get(i)).stream())
+            .toList();
+    return values.size() == parts.size()
+        ? Optional.of(new Key(this, values, false))
+        : Optional.empty();
+  }
+
+  /** Tells this source from the others of a name. */
+  String mark() {
+    return mark;
   }
 
   boolean hidesValues() {

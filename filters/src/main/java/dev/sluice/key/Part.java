@@ -1,5 +1,6 @@
 package dev.sluice.key;
 
+import java.util.Optional;
 import java.util.function.Function;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
@@ -11,6 +12,9 @@ import reactor.core.publisher.Mono;
  * @param reader gives the request's value, and no element if it is missing or empty
  */
 record Part(Kind kind, String name, Function<ServerWebExchange, Mono<String>> reader) {
+
+  /** The value of {@code route}. */
+  static final String EVERYBODY = "*";
 
   enum Kind {
     USER(Origin.VERIFIED),
@@ -47,6 +51,15 @@ record Part(Kind kind, String name, Function<ServerWebExchange, Mono<String>> re
     boolean isWritable() {
       return this == CLIENT || this == URL_PATH;
     }
+  }
+
+  /** The value that an operator means, if this part could have it. */
+  Optional<String> valueOf(String written) {
+    return switch (kind) {
+      case IP -> ClientAddresses.keyOf(written);
+      case ROUTE -> Optional.of(written).filter(EVERYBODY::equals);
+      default -> Optional.of(written);
+    };
   }
 
   /** What follows the colon. */

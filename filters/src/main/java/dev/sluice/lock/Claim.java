@@ -1,5 +1,6 @@
 package dev.sluice.lock;
 
+import dev.sluice.key.Subject;
 import dev.sluice.lease.Watchdog;
 
 /**
@@ -8,4 +9,4 @@ import dev.sluice.lease.Watchdog;
  * @param id a digest of the filter's name, its key source and the key
  * @param permits how many may hold it at once
  */
-record Claim(String id, int permits, Watchdog.Terms terms, long patience) {}
+record Claim(String id, Subject subject, int permits, Watchdog.Terms terms, long patience) {}

@@ -1,6 +1,7 @@
 package dev.sluice.lock;
 
 import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.LiveRoutes;
 import dev.sluice.config.SluiceProperties;
 import dev.sluice.config.Time;
 import dev.sluice.filter.FilterKit;
@@ -21,22 +22,29 @@ class LockAutoConfiguration {
   private static final String REDLOCK_NODES = "sluice.lock.redlock-nodes";
 
   @Bean
-  LockGatewayFilterFactory sluiceLock(
-      SluiceProperties properties, RedisConnector redis, FilterKit kit) {
-    Map<Mode, Semaphore> semaphores = new EnumMap<>(Mode.class);
-    SemaphoreStore single =
+  LocksAdmin sluiceLocks(
+      SluiceProperties properties, RedisConnector redis, LiveRoutes routes, FilterKit kit) {
+    Map<Mode, LocksAdmin.Locks> byMode = new EnumMap<>(Mode.class);
+    LockStore single =
         properties.usesRedis()
             ? watched(redis.shared(), kit)
             : new MemorySemaphoreStore(kit.time());
-    semaphores.put(Mode.SINGLE, new Semaphore(single, kit.time()));
+    byMode.put(Mode.SINGLE, new LocksAdmin.Locks(single, kit.time()));
     List<String> urls = properties.lock().redlockNodes();
     if (!urls.isEmpty()) {
-      semaphores.put(Mode.REDLOCK, new Semaphore(redlock(urls, redis, kit.time()), kit.time()));
+      byMode.put(Mode.REDLOCK, new LocksAdmin.Locks(redlock(urls, redis, kit.time()), kit.time()));
     }
+    return new LocksAdmin(byMode, routes);
+  }
+
+  @Bean
+  LockGatewayFilterFactory sluiceLock(LocksAdmin locks, FilterKit kit) {
+    Map<Mode, Semaphore> semaphores = new EnumMap<>(Mode.class);
+    locks.byMode().forEach((mode, each) -> semaphores.put(mode, each.semaphore()));
     return new LockGatewayFilterFactory(semaphores, kit);
   }
 
-  private static SemaphoreStore watched(Redis redis, FilterKit kit) {
+  private static LockStore watched(Redis redis, FilterKit kit) {
     RedisSemaphoreStore store = new RedisSemaphoreStore(redis, Kind.LOCK);
     Counter expired = kit.registry().counter("sluice.lock.expired");
     store.onLapse(id -> expired.increment());

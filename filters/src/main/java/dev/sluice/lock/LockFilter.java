@@ -10,7 +10,9 @@ import dev.sluice.http.Refusals;
 import dev.sluice.key.Key;
 import dev.sluice.lease.Watchdog;
 import io.micrometer.core.instrument.Timer;
+import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.http.HttpStatus;
@@ -23,6 +25,11 @@ final class LockFilter implements GatewayFilter {
   private static final Problem BUSY =
       Problem.of(HttpStatus.LOCKED, "Another request is working on this resource. Try again.")
           .retryAfter(1);
+
+  private static final Duration[] WAIT_BUCKETS =
+      LongStream.of(1, 5, 25, 100, 250, 1_000, 5_000, 30_000)
+          .mapToObj(Duration::ofMillis)
+          .toArray(Duration[]::new);
 
   enum Outcome {
     GRANTED,
@@ -50,7 +57,11 @@ final class LockFilter implements GatewayFilter {
     this.refusals = refusals;
     this.outcomes = kit.outcomes("lock.requests", routeId, Outcome.class);
     this.alarms = kit.outcomes("lock.aborts", routeId, Watchdog.Alarm.class);
-    this.waits = kit.registry().timer("sluice.lock.wait", "route", routeId);
+    this.waits =
+        Timer.builder("sluice.lock.wait")
+            .tag("route", routeId)
+            .serviceLevelObjectives(WAIT_BUCKETS)
+            .register(kit.registry());
   }
 
   @Override

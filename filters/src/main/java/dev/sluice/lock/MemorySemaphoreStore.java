@@ -1,6 +1,9 @@
 package dev.sluice.lock;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.config.Time;
+import dev.sluice.key.Subject;
 import dev.sluice.store.MemoryTable;
 import java.util.Collections;
 import java.util.HashMap;
@@ -8,10 +11,12 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Permits in this process, whose one {@link Semaphore} needs no hints. */
-final class MemorySemaphoreStore implements SemaphoreStore {
+final class MemorySemaphoreStore implements LockStore {
   private final MemoryTable<Holders> table;
   private final AtomicLong lastToken = new AtomicLong();
   private final Time time;
@@ -19,6 +24,9 @@ final class MemorySemaphoreStore implements SemaphoreStore {
   private static final class Holders implements MemoryTable.Expiring {
     final Map<String, Long> leaseEnds = new HashMap<>(2);
     boolean wanted;
+    @Nullable Subject subject;
+    long token;
+    long grantedAt;
 
     @Override
     public long expiresAt() {
@@ -34,28 +42,31 @@ final class MemorySemaphoreStore implements SemaphoreStore {
   @Override
   public Mono<Attempt> acquire(Claim claim, String owner) {
     return update(
-        claim,
+        claim.id(),
         (holders, now) -> {
           if (holders.leaseEnds.size() >= claim.permits()) {
             holders.wanted |= claim.patience() > 0;
             return new Busy(Collections.min(holders.leaseEnds.values()) - now);
           }
           holders.leaseEnds.put(owner, now + claim.terms().lease());
-          return new Granted(lastToken.updateAndGet(last -> Math.max(last + 1, now)));
+          holders.subject = claim.subject();
+          holders.grantedAt = now;
+          holders.token = lastToken.updateAndGet(last -> Math.max(last + 1, now));
+          return new Granted(holders.token);
         });
   }
 
   @Override
   public Mono<Boolean> renew(Claim claim, String owner) {
     return update(
-        claim,
+        claim.id(),
         (holders, now) -> holders.leaseEnds.replace(owner, now + claim.terms().lease()) != null);
   }
 
   @Override
   public Mono<Boolean> release(Claim claim, String owner) {
     return update(
-        claim,
+        claim.id(),
         (holders, now) -> {
           boolean wanted = holders.leaseEnds.remove(owner) != null && holders.wanted;
           holders.wanted &= !wanted;
@@ -63,11 +74,36 @@ final class MemorySemaphoreStore implements SemaphoreStore {
         });
   }
 
-  private <R> Mono<R> update(Claim claim, BiFunction<Holders, Long, R> change) {
+  @Override
+  public Flux<Holding> holdings() {
+    return Flux.defer(() -> Flux.fromIterable(table.keys()))
+        .concatMap(
+            id ->
+                update(
+                    id,
+                    (holders, now) ->
+                        holders.leaseEnds.values().stream()
+                            .map(
+                                end ->
+                                    new Holding(
+                                        requireNonNull(holders.subject),
+                                        holders.token,
+                                        now - holders.grantedAt,
+                                        end - now))
+                            .toList()))
+        .flatMapIterable(held -> held);
+  }
+
+  @Override
+  public Mono<Boolean> revoke(String id) {
+    return update(id, (holders, now) -> holders.leaseEnds.values().removeIf(end -> true));
+  }
+
+  private <R> Mono<R> update(String id, BiFunction<Holders, Long, R> change) {
     return Mono.fromSupplier(
         () ->
             table.update(
-                claim.id(),
+                id,
                 holders -> {
                   long now = time.epochMicros();
                   holders.leaseEnds.values().removeIf(end -> end <= now);

@@ -1,19 +1,21 @@
 package dev.sluice.lock;
 
 import dev.sluice.config.Time;
+import dev.sluice.key.Subject;
 import dev.sluice.redis.Care;
 import dev.sluice.redis.Redis;
 import dev.sluice.redis.Reply;
 import dev.sluice.redis.Script;
 import java.util.List;
 import java.util.function.Consumer;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
  * Permits in Redis: a sorted set of owners for each semaphore. Locks are spread over a fixed number
- * of shards, whose locks share a slot and a record of the last fencing token.
+ * of shards, whose locks share a slot and a record of the last fencing token and of who holds them.
  */
-final class RedisSemaphoreStore implements SemaphoreStore {
+final class RedisSemaphoreStore implements LockStore {
   private static final int SHARDS = 256;
 
   /** What the permits stand for. */
@@ -35,6 +37,8 @@ final class RedisSemaphoreStore implements SemaphoreStore {
   private final Script acquire;
   private final Script renew;
   private final Script release;
+  private final Script holdings;
+  private final Script revoke;
 
   RedisSemaphoreStore(Redis redis, Kind kind) {
     this.redis = redis;
@@ -42,20 +46,23 @@ final class RedisSemaphoreStore implements SemaphoreStore {
     this.acquire = redis.prepare("lock/acquire");
     this.renew = redis.prepare("lock/renew");
     this.release = redis.prepare("lock/release");
+    this.holdings = redis.prepare("lock/holdings");
+    this.revoke = redis.prepare("lock/revoke");
   }
 
   @Override
   public Mono<Attempt> acquire(Claim claim, String owner) {
-    List<?> arguments = List.of(owner, leaseMillis(claim), claim.permits(), claim.patience());
-    Mono<Reply> reply =
-        kind == Kind.LOCK
-            ? redis.run(
-                acquire,
-                withShard(claim),
-                arguments,
-                Care.LASTING.afterRestartWait(claim.terms().lease()))
-            : redis.run(acquire, alone(claim), arguments);
-    return reply
+    List<?> arguments =
+        List.of(
+            owner,
+            leaseMillis(claim),
+            claim.permits(),
+            claim.patience(),
+            kind == Kind.LOCK ? claim.subject().encode() : "");
+    Care care =
+        kind == Kind.LOCK ? Care.LASTING.afterRestartWait(claim.terms().lease()) : Care.NONE;
+    return redis
+        .run(acquire, keysOf(claim.id()), arguments, care)
         .map(Reply::number)
         .map(token -> token > 0 ? new Granted(token) : new Busy(-token * Time.MILLISECOND));
   }
@@ -64,25 +71,50 @@ final class RedisSemaphoreStore implements SemaphoreStore {
   public Mono<Boolean> renew(Claim claim, String owner) {
     Care care = kind == Kind.LOCK ? Care.LASTING : Care.NONE;
     return redis
-        .run(renew, alone(claim), List.of(owner, leaseMillis(claim)), care)
+        .run(renew, keysOf(claim.id()), List.of(owner, leaseMillis(claim)), care)
         .map(Reply::flag);
   }
 
   /** Renews, and sees to it that every later token from this server is greater than this one. */
   Mono<Boolean> confirm(Claim claim, String owner, long token) {
     return redis
-        .run(renew, withShard(claim), List.of(owner, leaseMillis(claim), token), Care.LASTING)
+        .run(
+            renew,
+            keysOf(claim.id()),
+            List.of(owner, leaseMillis(claim), token, claim.subject().encode()),
+            Care.LASTING)
         .map(Reply::flag);
   }
 
   @Override
   public Mono<Boolean> release(Claim claim, String owner) {
-    return redis.run(release, alone(claim), List.of(owner, redis.channel())).map(Reply::flag);
+    return redis.run(release, keysOf(claim.id()), List.of(owner, redis.channel())).map(Reply::flag);
   }
 
   /** Releases without waking anybody. */
   Mono<Boolean> withdraw(Claim claim, String owner) {
-    return redis.run(release, alone(claim), List.of(owner)).map(Reply::flag);
+    return redis.run(release, keysOf(claim.id()), List.of(owner)).map(Reply::flag);
+  }
+
+  @Override
+  public Flux<Holding> holdings() {
+    return Flux.range(0, SHARDS)
+        .flatMap(
+            shard -> redis.run(holdings, List.of(redis.key("f:{" + shard + "}")), List.of()), 32)
+        .flatMapIterable(
+            reply ->
+                reply.each(
+                    row ->
+                        new Holding(
+                            Subject.decode(row.text()),
+                            row.number(),
+                            row.number() * Time.MILLISECOND,
+                            row.number() * Time.MILLISECOND)));
+  }
+
+  @Override
+  public Mono<Boolean> revoke(String id) {
+    return redis.run(revoke, keysOf(id), List.of(redis.channel())).map(Reply::flag);
   }
 
   @Override
@@ -100,17 +132,13 @@ final class RedisSemaphoreStore implements SemaphoreStore {
     return name.substring(name.indexOf('}') + 1);
   }
 
-  private List<String> alone(Claim claim) {
-    return List.of(
-        redis.key(kind.prefix + (kind == Kind.LOCK ? shardOf(claim.id()) : "") + claim.id()));
-  }
-
-  private List<String> withShard(Claim claim) {
-    return List.of(alone(claim).get(0), redis.key("f:" + shardOf(claim.id())));
-  }
-
-  private static String shardOf(String id) {
-    return "{" + Math.floorMod(id.hashCode(), SHARDS) + "}";
+  /** The semaphore, and for a lock its shard. */
+  private List<String> keysOf(String id) {
+    if (kind == Kind.SLOT) {
+      return List.of(redis.key(kind.prefix + id));
+    }
+    String shard = "{" + Math.floorMod(id.hashCode(), SHARDS) + "}";
+    return List.of(redis.key(kind.prefix + shard + id), redis.key("f:" + shard));
   }
 
   private static long leaseMillis(Claim claim) {

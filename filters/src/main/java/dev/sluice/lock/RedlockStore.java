@@ -3,6 +3,7 @@ package dev.sluice.lock;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.config.Time;
+import dev.sluice.lease.Watchdog;
 import dev.sluice.store.Persistently;
 import dev.sluice.store.StoreUnavailable;
 import java.util.ArrayList;
@@ -11,6 +12,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Signal;
@@ -24,7 +26,7 @@ import reactor.core.publisher.Signal;
  * greater whatever the servers' clocks say. {@link Line} and {@link Watchdog} take the time that
  * all this took, and an allowance for drift, off the lease.
  */
-final class RedlockStore implements SemaphoreStore {
+final class RedlockStore implements LockStore {
   /** After a split vote, each contender waits a random time up to this. */
   private static final long SPLIT_PAUSE = 20 * Time.MILLISECOND;
 
@@ -82,6 +84,35 @@ final class RedlockStore implements SemaphoreStore {
   public Mono<Boolean> release(Claim claim, String owner) {
     return poll(server -> server.release(claim, owner), wanted -> true)
         .map(votes -> votes.yes.contains(true));
+  }
+
+  /** Those that have their final token on a majority of the servers. */
+  @Override
+  public Flux<Holding> holdings() {
+    return answers(server -> server.holdings().collectList())
+        .flatMapIterable(
+            lists ->
+                lists.stream()
+                    .flatMap(List::stream)
+                    .collect(Collectors.groupingBy(held -> held.subject().id() + held.token()))
+                    .values())
+        .filter(copies -> copies.size() >= majority)
+        .map(copies -> copies.get(0));
+  }
+
+  @Override
+  public Mono<Boolean> revoke(String id) {
+    return answers(server -> server.revoke(id)).map(held -> held.contains(true));
+  }
+
+  /** Waits for every server, and needs a majority to answer. */
+  private <T> Mono<List<T>> answers(Function<RedisSemaphoreStore, Mono<T>> question) {
+    return Flux.fromIterable(servers)
+        .flatMap(server -> question.apply(server).onErrorComplete(StoreUnavailable.class))
+        .collectList()
+        .filter(answers -> answers.size() >= majority)
+        .switchIfEmpty(
+            Mono.error(() -> new StoreUnavailable("no majority of the Redlock servers answers")));
   }
 
   @Override

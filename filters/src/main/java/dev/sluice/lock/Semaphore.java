@@ -1,6 +1,7 @@
 package dev.sluice.lock;
 
 import dev.sluice.config.Time;
+import dev.sluice.store.StoreUnavailable;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -40,7 +41,8 @@ final class Semaphore {
     lines.computeIfPresent(id, (same, line) -> line.left() ? null : line);
   }
 
-  private void hint(String id) {
+  /** The semaphore may have room now. */
+  void hint(String id) {
     Line line = lines.get(id);
     if (line != null) {
       line.hint();

@@ -21,7 +21,8 @@ record SemaphoreSettings(
   }
 
   Claim claimFor(Key found) {
-    return new Claim(found.idIn(name), permits, terms, patience);
+    String id = found.idIn(name);
+    return new Claim(id, found.subjectIn(name, id), permits, terms, patience);
   }
 
   /**

@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.OptionalLong;
 
 /**
- * A way to count. Each has a twin in Lua, named in take.lua, that gives the same answers. The first
- * methods act on a count in the store; the last ones, on a gateway, read the store's answer.
+ * A way to count. Each has a twin in Lua, named in limits.lua, that gives the same answers. The
+ * first methods act on a count in the store; the last ones, on a gateway, read the store's answer.
  */
 sealed interface Algorithm permits TokenBucket, FixedWindow, SlidingWindow, LeakyBucket {
 

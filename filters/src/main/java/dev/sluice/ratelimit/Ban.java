@@ -30,8 +30,12 @@ record Ban(List<Limit> refusals, long micros) {
         Time.micros(Values.duration(form.group(2), Duration.ofSeconds(1))));
   }
 
-  Account recordOf(Account account) {
-    return new Account(account.id() + "!", refusals);
+  static String recordIdOf(String accountId) {
+    return accountId + "!";
+  }
+
+  private Account recordOf(Account account) {
+    return new Account(recordIdOf(account.id()), refusals);
   }
 
   /** Counts a refusal, off the request's path. */

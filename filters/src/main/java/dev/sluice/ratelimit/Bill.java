@@ -49,6 +49,16 @@ final class Bill {
     return null;
   }
 
+  /** Whether an earlier filter has charged this key under this name. */
+  boolean has(String accountId) {
+    for (Charge charge : charges) {
+      if (charge.account.id().equals(accountId)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   void add(Charge charge) {
     charges.add(charge);
   }

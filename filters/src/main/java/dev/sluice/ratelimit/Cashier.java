@@ -2,11 +2,18 @@ package dev.sluice.ratelimit;
 
 import dev.sluice.config.Time;
 import dev.sluice.key.Key;
+import dev.sluice.usage.Leaderboard;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /** Works out one filter's charge for a request: its key, its limits, its cost, and the decision. */
-record Cashier(RateLimitSettings settings, Limiter limiter, DecisionMeters meters, Time time) {
+record Cashier(
+    RateLimitSettings settings,
+    Limiter limiter,
+    Overrides overrides,
+    Leaderboard board,
+    DecisionMeters meters,
+    Time time) {
 
   /** Gives nothing for a request that is exempt. An admitted one has paid, and is on the bill. */
   Mono<Charge> charge(ServerWebExchange exchange, Bill bill) {
@@ -26,9 +33,14 @@ record Cashier(RateLimitSettings settings, Limiter limiter, DecisionMeters meter
 
   private Mono<Charge> price(ServerWebExchange exchange, Bill bill, Key key) {
     String id = key.idIn(settings.name());
-    return settings
-        .plans()
-        .limitsFor(exchange)
+    Overrides.Custom custom = overrides.of(id);
+    // An override stands for all the key's limits under this name, so one filter charges it.
+    if (custom != null && (settings.shadow() || bill.has(id))) {
+      return Mono.empty();
+    }
+    return (custom == null
+            ? settings.plans().limitsFor(exchange)
+            : Mono.just(custom.limitsIn(settings.plans().zone())))
         .flatMap(
             limits ->
                 settings
@@ -44,6 +56,12 @@ record Cashier(RateLimitSettings settings, Limiter limiter, DecisionMeters meter
         .map(
             decision -> {
               meters.count(decision);
+              board.count(
+                  settings.name(),
+                  key,
+                  account.id(),
+                  bill.has(account.id()) ? 0 : 1,
+                  !decision.admitted() && !settings.shadow());
               Charge charge = new Charge(this, key, account, cost, decision, askedAt);
               if (decision.admitted()) {
                 bill.add(charge);

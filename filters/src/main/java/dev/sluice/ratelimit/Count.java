@@ -49,6 +49,15 @@ final class Count {
     this.at = now;
   }
 
+  /** A copy that time may pass for. */
+  Count copy() {
+    Count copy = new Count(tag, at);
+    holds.forEach(copy::add);
+    copy.used = used;
+    copy.log = log == null ? null : new TreeMap<>(log);
+    return copy;
+  }
+
   /** A sliding window's tokens, by the time at which they were spent. */
   NavigableMap<Long, Long> log() {
     if (log == null) {

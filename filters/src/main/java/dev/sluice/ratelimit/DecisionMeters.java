@@ -13,10 +13,12 @@ import java.util.Map;
 
 /** Counts one filter's decisions by outcome and by who made them. */
 final class DecisionMeters {
+  static final String ENFORCED = "sluice.ratelimit.decisions";
+
   private final Map<Tier, Outcomes<Verdict>> byTier = new EnumMap<>(Tier.class);
 
   DecisionMeters(MeterRegistry registry, String routeId, boolean shadow) {
-    String name = shadow ? "sluice.ratelimit.shadow.decisions" : "sluice.ratelimit.decisions";
+    String name = shadow ? "sluice.ratelimit.shadow.decisions" : ENFORCED;
     for (Tier tier : Tier.values()) {
       byTier.put(
           tier,

@@ -67,6 +67,21 @@ final class Ledger implements MemoryTable.Expiring {
         lines.stream().map(line -> standing(line, refused, now)).toList());
   }
 
+  /** Looks at a copy, since the limits may be another plan's, which refill at another rate. */
+  Inspection inspect(List<Limit> limits, long now) {
+    Ledger copy = new Ledger();
+    counts.forEach(count -> copy.counts.add(count.copy()));
+    return new Inspection(
+        bannedUntil > now ? bannedUntil - now : 0,
+        limits.stream()
+            .map(limit -> copy.line(limit, now))
+            .map(
+                line ->
+                    new Inspection.Balance(
+                        line.left(), line.count.held, line.timeUntil(line.limit.burst(), now)))
+            .toList());
+  }
+
   /** Sees to it that no more than {@code left} tokens of the limit could be had at that time. */
   void lower(Limit limit, long left, long time) {
     Count count = line(limit, time).count;

@@ -85,6 +85,10 @@ record Limit(long count, Period period, long burst, Algorithm algorithm, ZoneId 
     return (long) Math.floor((double) micros * count / period.micros());
   }
 
+  Limit in(ZoneId other) {
+    return new Limit(count, period, burst, algorithm, other);
+  }
+
   /** One gateway's part of this limit, rounded up. */
   Limit dividedBy(int gateways) {
     return new Limit(

@@ -1,5 +1,6 @@
 package dev.sluice.ratelimit;
 
+import dev.sluice.store.StoreUnavailable;
 import java.util.function.BiConsumer;
 import reactor.core.publisher.Mono;
 
@@ -8,6 +9,12 @@ interface LimitStore {
 
   /** Fails with {@link StoreUnavailable}, and then may or may not have taken effect. */
   Mono<Answer> call(Call call);
+
+  /** Changes nothing, but asks gateways for the account's leases. */
+  Mono<Inspection> inspect(Account account);
+
+  /** Forgets an account's counts and ban, on every gateway. */
+  Mono<Void> reset(String id);
 
   /** The listener gets each signal with the id of the account that it concerns. */
   void listen(BiConsumer<Signal, String> listener);

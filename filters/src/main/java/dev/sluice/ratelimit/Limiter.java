@@ -100,6 +100,11 @@ final class Limiter implements SmartLifecycle {
     tab.tokensCameBack();
   }
 
+  /** Returns an account's leases and drops its remembered refusals, on this gateway. */
+  void forget(String id) {
+    List.of(LimitStore.Signal.values()).forEach(signal -> tabs.signalled(signal, id));
+  }
+
   Mono<Void> returnLeases() {
     return tabs.retireAll();
   }

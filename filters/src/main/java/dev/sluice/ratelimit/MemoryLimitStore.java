@@ -28,9 +28,33 @@ final class MemoryLimitStore implements LimitStore {
           List<Signal> signals = new ArrayList<>(0);
           Answer answer =
               ledgers.update(id, ledger -> ledger.apply(call, time.epochMicros(), signals::add));
-          signals.forEach(signal -> listeners.forEach(listener -> listener.accept(signal, id)));
+          send(signals, id);
           return answer;
         });
+  }
+
+  @Override
+  public Mono<Inspection> inspect(Account account) {
+    return Mono.fromSupplier(
+            () ->
+                ledgers.update(
+                    account.id(), ledger -> ledger.inspect(account.limits(), time.epochMicros())))
+        .doOnNext(
+            inspection ->
+                send(inspection.hasLeases() ? List.of(Signal.RECALL) : List.of(), account.id()));
+  }
+
+  @Override
+  public Mono<Void> reset(String id) {
+    return Mono.fromRunnable(
+        () -> {
+          ledgers.remove(id);
+          send(List.of(Signal.values()), id);
+        });
+  }
+
+  private void send(List<Signal> signals, String id) {
+    signals.forEach(signal -> listeners.forEach(listener -> listener.accept(signal, id)));
   }
 
   @Override

@@ -38,6 +38,10 @@ record Plans(List<Limit> ordinary, KeySource plan, Map<String, List<Limit>> byNa
     return plan.trustedValue(exchange).mapNotNull(byName::get).defaultIfEmpty(ordinary);
   }
 
+  ZoneId zone() {
+    return ordinary.get(0).zone();
+  }
+
   /** The limits of every plan. */
   Stream<Limit> all() {
     return Stream.concat(ordinary.stream(), byName.values().stream().flatMap(List::stream));

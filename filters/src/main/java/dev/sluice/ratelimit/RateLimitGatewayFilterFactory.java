@@ -10,21 +10,31 @@ import dev.sluice.filter.FilterKit;
 import dev.sluice.http.Refusals;
 import dev.sluice.key.KeySources;
 import dev.sluice.store.OnStoreFailure;
+import dev.sluice.usage.Leaderboard;
 import java.util.Optional;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 
 /** {@code RateLimit=10/s burst 20, 1000/day fixed-window}: limits how often each key may pass. */
 public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<RateLimitSettings> {
   private final Limiter limiter;
+  private final Overrides overrides;
+  private final Leaderboard board;
   private final FilterKit kit;
   private final RateLimitHeaders headers;
   private final boolean storeIsRemote;
 
-  RateLimitGatewayFilterFactory(Limiter limiter, FilterKit kit, SluiceProperties properties) {
+  RateLimitGatewayFilterFactory(
+      Limiter limiter,
+      Overrides overrides,
+      Leaderboard board,
+      FilterKit kit,
+      SluiceProperties properties) {
     super(
         "limits key name show-key cost settle refund plan plans.* exempt ban shadow on-store-failure local-tier zone rejection.status rejection.content-type rejection.body"
             .split(" "));
     this.limiter = limiter;
+    this.overrides = overrides;
+    this.board = board;
     this.kit = kit;
     this.headers = new RateLimitHeaders(properties.rateLimit().headers(), kit.time());
     this.storeIsRemote = properties.usesRedis();
@@ -72,6 +82,8 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
         new Cashier(
             settings,
             limiter,
+            overrides,
+            board,
             new DecisionMeters(kit.registry(), routeId, settings.shadow()),
             kit.time());
     return kit.supplying(

@@ -9,9 +9,11 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Signal;
 
@@ -22,16 +24,21 @@ final class RedisLimitStore implements LimitStore {
 
   private final Redis redis;
   private final Script take;
+  private final Script inspect;
+  private final Script reset;
   private final IntSupplier gateways;
   private final Time time;
 
   RedisLimitStore(Redis redis, Time time) {
-    this(redis, redis.prepare("ratelimit/take"), time);
+    this(redis, redis::prepare, time);
   }
 
-  RedisLimitStore(Redis redis, Script take, Time time) {
+  /** {@code timed} loads the scripts that read the clock. */
+  RedisLimitStore(Redis redis, Function<String, Script> timed, Time time) {
     this.redis = redis;
-    this.take = take;
+    this.take = timed.apply("ratelimit/take");
+    this.inspect = timed.apply("ratelimit/inspect");
+    this.reset = redis.prepare("ratelimit/reset");
     this.gateways = redis.joinFleet();
     this.time = time;
   }
@@ -46,6 +53,26 @@ final class RedisLimitStore implements LimitStore {
     arguments.add(costs.array());
     call.account().limits().forEach(limit -> arguments.add(pack(limit)));
     return redis.run(take, keysOf(call.account()), arguments).map(RedisLimitStore::answer);
+  }
+
+  @Override
+  public Mono<Inspection> inspect(Account account) {
+    List<?> arguments =
+        Stream.concat(Stream.of(redis.channel()), account.limits().stream().map(this::pack))
+            .toList();
+    return redis
+        .run(inspect, keysOf(account), arguments)
+        .map(
+            reply ->
+                new Inspection(
+                    reply.number(),
+                    reply.each(
+                        row -> new Inspection.Balance(row.number(), row.number(), row.number()))));
+  }
+
+  @Override
+  public Mono<Void> reset(String id) {
+    return redis.run(reset, List.of(redis.key(KIND + id)), List.of(redis.channel())).then();
   }
 
   /** A log has the counts' key as its hash tag, and so their slot. */

@@ -4,6 +4,7 @@ import dev.sluice.config.Time;
 import dev.sluice.store.StoreUnavailable;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.protocol.CommandType;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
@@ -34,6 +35,10 @@ final class Fitness {
       restartedAt = latest.startedAt();
     }
     vitals = latest;
+  }
+
+  Optional<Vitals> vitals() {
+    return Optional.ofNullable(vitals);
   }
 
   /** Whether it is under 80% of its maxmemory; or, if it has none, of {@code assumed}. */

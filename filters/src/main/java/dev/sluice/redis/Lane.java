@@ -10,7 +10,10 @@ import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** A connection that takes commands. It never reconnects by itself, so none is sent twice. */
@@ -26,6 +29,26 @@ class Lane {
     return Mono.fromFuture(() -> dispatch(type, words), true).map(Reply::new);
   }
 
+  /** The same, for a key whose slot may be on its way to this server. */
+  final Mono<Reply> send(CommandType type, List<?> words, boolean asking) {
+    return asking ? afterAsking(send(type, words)) : send(type, words);
+  }
+
+  private Mono<Reply> afterAsking(Mono<Reply> command) {
+    return Mono.zip(send(CommandType.ASKING, List.of()), command, (ok, reply) -> reply);
+  }
+
+  /** The server's keys that match a glob. */
+  final Flux<String> scan(String glob) {
+    Function<String, Mono<Map.Entry<String, List<String>>>> page =
+        cursor ->
+            send(CommandType.SCAN, List.of(cursor, "MATCH", glob, "COUNT", 1_000))
+                .map(reply -> Map.entry(reply.text(), reply.list().each(Reply::text)));
+    return page.apply("0")
+        .expand(last -> last.getKey().equals("0") ? Mono.empty() : page.apply(last.getKey()))
+        .flatMapIterable(Map.Entry::getValue, 2);
+  }
+
   /**
    * Runs a script by its digest, or by its text where the server has forgotten it.
    *
@@ -33,10 +56,7 @@ class Lane {
    */
   final Mono<Reply> run(Script script, List<String> keys, List<?> arguments, boolean asking) {
     if (asking) {
-      return Mono.zip(
-          send(CommandType.ASKING, List.of()),
-          evaluate(CommandType.EVAL, words(script.source(), keys, arguments)),
-          (ok, reply) -> reply);
+      return afterAsking(evaluate(CommandType.EVAL, words(script.source(), keys, arguments)));
     }
     return evaluate(CommandType.EVALSHA, words(script.sha(), keys, arguments))
         .onErrorResume(

@@ -114,6 +114,17 @@ final class Node {
     return condition.trouble();
   }
 
+  NodeState state() {
+    Optional<Vitals> vitals = fitness.vitals();
+    return new NodeState(
+        name,
+        trouble().orElse(null),
+        breaker.getState() != CircuitBreaker.State.CLOSED,
+        vitals.map(Vitals::usedMemory).orElse(0L),
+        vitals.map(Vitals::maxMemory).orElse(0L),
+        vitals.map(Vitals::replicas).orElse(0L));
+  }
+
   @SuppressWarnings("FutureReturnValueIgnored") // A link that failed to open needs no closing.
   void disconnect() {
     CompletableFuture<Link> last = link.getAndSet(null);

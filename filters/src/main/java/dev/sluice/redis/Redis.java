@@ -12,6 +12,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -40,14 +41,21 @@ public final class Redis {
   private final Map<String, Script> scripts = new ConcurrentHashMap<>();
   private final List<Runnable> reconnectListeners = new CopyOnWriteArrayList<>();
   private final Time time;
+  private final CallTimes callTimes;
   private volatile @Nullable Fleet fleet;
 
-  Redis(Address address, Dialer dialer, SluiceProperties.RedisUse settings, Time time) {
+  Redis(
+      Address address,
+      Dialer dialer,
+      SluiceProperties.RedisUse settings,
+      CallTimes callTimes,
+      Time time) {
     this.prefix = settings.prefix() + ":" + FORMAT + ":";
     this.name = Address.nameOf(address.servers().get(0));
     this.signals = new Signals(prefix);
     this.dialer = dialer;
     this.time = time;
+    this.callTimes = callTimes;
     Function<RedisURI, Node> newNode =
         uri -> new Node(Address.nameOf(uri), node -> open(uri, node), settings, time);
     this.topology =
@@ -72,11 +80,31 @@ public final class Redis {
   }
 
   public Mono<Reply> run(Script script, List<String> keys, List<?> arguments, Care care) {
+    return callTimes.timed(
+        topology.call(
+            keys.get(0),
+            (node, link, asking) ->
+                (node.fitness.admit(care) ? link.replicated() : link.commands())
+                    .run(script, keys, arguments, asking)));
+  }
+
+  /**
+   * Deletes the keys whose names match a glob. It reads all keys of every master, a page at a time.
+   */
+  public Mono<Void> deleteMatching(String glob) {
+    return Flux.defer(() -> Flux.fromIterable(topology.nodes()))
+        .flatMap(
+            node ->
+                node.call(
+                    link -> link.commands().scan(key(glob)).flatMap(this::delete, 64).then(),
+                    false))
+        .then();
+  }
+
+  private Mono<Reply> delete(String key) {
     return topology.call(
-        keys.get(0),
-        (node, link, asking) ->
-            (node.fitness.admit(care) ? link.replicated() : link.commands())
-                .run(script, keys, arguments, asking));
+        key,
+        (node, link, asking) -> link.commands().send(CommandType.UNLINK, List.of(key), asking));
   }
 
   /**
@@ -117,6 +145,10 @@ public final class Redis {
   /** What is wrong with each master that is in trouble. */
   List<String> troubles() {
     return topology.nodes().stream().flatMap(node -> node.trouble().stream()).toList();
+  }
+
+  Stream<NodeState> nodes() {
+    return topology.nodes().stream().map(Node::state);
   }
 
   Mono<Void> check() {

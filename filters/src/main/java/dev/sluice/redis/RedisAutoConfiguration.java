@@ -1,11 +1,12 @@
 package dev.sluice.redis;
 
+import dev.sluice.admin.AdminResource;
 import dev.sluice.config.SluiceProperties;
 import dev.sluice.config.Time;
 import dev.sluice.config.Values;
-import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.List;
+import java.util.function.IntSupplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -25,12 +26,17 @@ class RedisAutoConfiguration {
   }
 
   @Bean
-  MeterBinder sluiceRedisMetrics(RedisConnector connector) {
-    return registry ->
-        Gauge.builder("sluice.degraded", () -> connector.troubles().isEmpty() ? 0 : 1)
-            .description("1 while a Redis master is in trouble")
-            .strongReference(true)
-            .register(registry);
+  MeterBinder sluiceRedisMetrics(RedisConnector connector, SluiceProperties properties) {
+    return new RedisMetrics(connector, gateways(connector, properties));
+  }
+
+  @Bean
+  AdminResource sluiceFleetAdmin(RedisConnector connector, SluiceProperties properties) {
+    return new FleetAdmin(properties.store(), gateways(connector, properties), connector);
+  }
+
+  private static IntSupplier gateways(RedisConnector connector, SluiceProperties properties) {
+    return properties.usesRedis() ? connector.shared().joinFleet() : () -> 1;
   }
 
   @Configuration(proxyBeanMethods = false)

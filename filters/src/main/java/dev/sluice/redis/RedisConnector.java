@@ -11,9 +11,11 @@ import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.util.HashedWheelTimer;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
@@ -37,6 +39,7 @@ public final class RedisConnector implements SmartLifecycle, AutoCloseable {
   private static final long CHECK_EVERY_MILLIS = 500;
   private static final Duration LONGEST_START = Duration.ofSeconds(10);
 
+  final CallTimes callTimes;
   private final Supplier<LettuceConnectionFactory> spring;
   private final SluiceProperties.RedisUse settings;
   private final Time time;
@@ -52,6 +55,7 @@ public final class RedisConnector implements SmartLifecycle, AutoCloseable {
           .commandLatencyRecorder(CommandLatencyRecorder.disabled())
           .nettyCustomizer(new BatchedFlushes())
           .build();
+  private final List<Runnable> beforeChecks = new CopyOnWriteArrayList<>();
   private volatile @Nullable Future<?> checks;
 
   public RedisConnector(
@@ -59,6 +63,7 @@ public final class RedisConnector implements SmartLifecycle, AutoCloseable {
     this.spring = spring;
     this.settings = settings;
     this.time = time;
+    this.callTimes = new CallTimes(time);
   }
 
   /** The deployment that {@code spring.data.redis.*} names. */
@@ -77,12 +82,29 @@ public final class RedisConnector implements SmartLifecycle, AutoCloseable {
 
   private Redis connect(Address address) {
     Dialer dialer = new Dialer(resources, address.tls(), settings.timeout(), background);
-    return new Redis(address, dialer, settings, time);
+    return new Redis(address, dialer, settings, callTimes, time);
   }
 
   /** What is wrong with each server that is in trouble. */
   public List<String> troubles() {
     return deployments.values().stream().flatMap(redis -> redis.troubles().stream()).toList();
+  }
+
+  List<NodeState> nodes() {
+    return deployments.values().stream()
+        .flatMap(Redis::nodes)
+        .sorted(Comparator.comparing(NodeState::address))
+        .toList();
+  }
+
+  /** The task runs twice a second, off the event loops. */
+  void beforeEachCheck(Runnable task) {
+    beforeChecks.add(task);
+  }
+
+  private void check() {
+    beforeChecks.forEach(Runnable::run);
+    each(Redis::check).subscribe();
   }
 
   /** Waits for the first attempt to connect, so that a cold start is not taken for an outage. */
@@ -91,10 +113,7 @@ public final class RedisConnector implements SmartLifecycle, AutoCloseable {
     each(Redis::check).take(LONGEST_START).block();
     checks =
         background.scheduleWithFixedDelay(
-            () -> each(Redis::check).subscribe(),
-            CHECK_EVERY_MILLIS,
-            CHECK_EVERY_MILLIS,
-            TimeUnit.MILLISECONDS);
+            this::check, CHECK_EVERY_MILLIS, CHECK_EVERY_MILLIS, TimeUnit.MILLISECONDS);
   }
 
   @Override

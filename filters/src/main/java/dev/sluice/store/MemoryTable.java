@@ -3,6 +3,7 @@ package dev.sluice.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.config.Time;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -73,6 +74,15 @@ public final class MemoryTable<E extends MemoryTable.Expiring> {
           return keptUnlessExpired(entry, before, now);
         });
     return requireNonNull(result.get());
+  }
+
+  public void remove(String key) {
+    bytes.addAndGet(-weightOf(entries.remove(key)));
+  }
+
+  /** The keys that have entries, expired ones too. */
+  public List<String> keys() {
+    return List.copyOf(entries.keySet());
   }
 
   private @Nullable E keptUnlessExpired(E entry, long weightBefore, long now) {

@@ -1,4 +1,4 @@
-/** What capabilities other than RateLimit may know of limits, and who uses them most. */
+/** What keys have used: quotas for other filters, and the leaderboard. */
 @NullMarked
 package dev.sluice.usage;
 

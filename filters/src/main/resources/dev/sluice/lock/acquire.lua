@@ -2,7 +2,8 @@
 -- Takes a permit. Returns the fencing token (1 if there is no shard); or, if all permits are
 -- taken, minus the milliseconds until the first lease ends.
 -- KEYS  the semaphore; for a lock, its shard
--- ARGV  the owner; the lease in milliseconds; the number of permits; how long the caller will wait
+-- ARGV  the owner; the lease in milliseconds; the number of permits; how long the caller will wait;
+--       for a lock, its subject
 local permits = require('lock/permits')
 local micros = require('redis/clock')
 local now = math.floor(micros / 1000)
@@ -20,4 +21,4 @@ if not is_new then
 end
 
 permits.grant(KEYS[1], ARGV[1], now, tonumber(ARGV[2]), is_new)
-return KEYS[2] and permits.raise(KEYS[2], micros, 1) or 1
+return KEYS[2] and require('lock/shard').note(KEYS[2], KEYS[1], now + ARGV[2], now, micros, 1, ARGV[5]) or 1

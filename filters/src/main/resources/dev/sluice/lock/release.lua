@@ -1,11 +1,14 @@
 #!lua flags=allow-oom
 -- Frees an owner's permit. Returns 1 if somebody was waiting for it, else 0.
--- KEYS  the semaphore
+-- KEYS  the semaphore; for a lock, its shard
 -- ARGV  the owner; the signal channel, unless nobody is to be woken
 local permits = require('lock/permits')
 
 if redis.call('ZREM', KEYS[1], ARGV[1]) == 0 then
   return 0
+end
+if KEYS[2] then
+  redis.call('HDEL', KEYS[2], KEYS[1])
 end
 local wanted = redis.call('ZREM', KEYS[1], permits.WANTED)
 if wanted == 1 and ARGV[2] then

@@ -1,15 +1,18 @@
 #!lua flags=allow-oom
 -- Starts an owner's lease afresh. Returns 1, or 0 if the lease is not its own any more.
--- KEYS  the semaphore; to record a token as well, its shard
--- ARGV  the owner; the lease in milliseconds; the token
+-- KEYS  the semaphore; for a lock, its shard
+-- ARGV  the owner; the lease in milliseconds; to record a token as well, that and the subject
 local permits = require('lock/permits')
+local shard = require('lock/shard')
 local now = math.floor(require('redis/clock') / 1000)
 
 if (tonumber(redis.call('ZSCORE', KEYS[1], ARGV[1])) or 0) <= now then
   return 0
 end
 permits.grant(KEYS[1], ARGV[1], now, tonumber(ARGV[2]))
-if KEYS[2] then
-  permits.raise(KEYS[2], tonumber(ARGV[3]), 0)
+if ARGV[3] then
+  shard.note(KEYS[2], KEYS[1], now + ARGV[2], now, tonumber(ARGV[3]), 0, ARGV[4])
+elseif KEYS[2] then
+  shard.extend(KEYS[2], KEYS[1], now + ARGV[2])
 end
 return 1

@@ -1,6 +1,7 @@
 -- The stored form of one key's counts: a string of MessagePack values. Each count is its tag
 -- (algorithm and period), `used` and `at`. While it has leases, an array follows: its idle
 -- stretches, then each lease's id, tokens, time of grant and time of recall (0: none).
+local BAN = 0 -- the tag of a count whose `at` is the end of a ban
 local ledger = {}
 
 local function blank(tag, at)
@@ -31,7 +32,7 @@ function ledger.read(key)
   return counts
 end
 
-function ledger.find(counts, tag)
+local function find(counts, tag)
   for _, count in ipairs(counts) do
     if count.tag == tag then
       return count
@@ -41,12 +42,21 @@ end
 
 -- Returns the count with the tag, which is added if there is none.
 function ledger.open(counts, tag, now)
-  local count = ledger.find(counts, tag)
+  local count = find(counts, tag)
   if not count then
     count = blank(tag, now)
     counts[#counts + 1] = count
   end
   return count
+end
+
+function ledger.ban(counts, ends)
+  ledger.open(counts, BAN, ends).at = ends
+end
+
+function ledger.banned_for(counts, now)
+  local ban = find(counts, BAN)
+  return ban and math.max(0, ban.at - now) or 0
 end
 
 function ledger.add_lease(count, lease)

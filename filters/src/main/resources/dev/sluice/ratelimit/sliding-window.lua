@@ -11,14 +11,16 @@ function window.advance(count, limit, now)
   local cutoff = now - limit.period
   if count.at <= cutoff or count.used == 0 then
     count.used = 0
-    redis.call('UNLINK', limit.log)
+    if not limit.only_look then
+      redis.call('UNLINK', limit.log)
+    end
     return
   end
   local old = redis.call('ZRANGE', limit.log, '-inf', cutoff, 'BYSCORE')
   for _, entry in ipairs(old) do
     count.used = math.max(0, count.used - select(2, cmsgpack.unpack(entry)))
   end
-  if old[1] then
+  if old[1] and not limit.only_look then
     redis.call('ZREMRANGEBYSCORE', limit.log, '-inf', cutoff)
   end
 end

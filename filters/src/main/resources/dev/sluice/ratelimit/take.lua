@@ -2,45 +2,19 @@
 -- One call of a gateway about one key: settles its last lease, admits requests and grants a new
 -- lease, on all the limits or on none. Ledger.java does the same in memory; Call.java and
 -- Answer.java describe the arguments and the result. Times are in microseconds.
--- KEYS  the key's counts; then the log of each sliding window
+-- KEYS  see limits.lua
 -- ARGV  the signal channel; then, as packed doubles, the call, the costs, and each limit
-local LAPSE, MOST_LEASES, LONGEST = 7000000, 64, 3153600000000000
+local MOST_LEASES = 64
 local NOWHERE, HELD, RECALLED = 0, 1, 2
-local BAN = 0 -- the tag of a count whose `at` is the end of a ban
 
 local now = require('redis/clock')
 local ledger = require('ratelimit/ledger')
+local each = require('ratelimit/limits')
 local lease_id, wanted, patience, settled_id, unspent, spent_ago, refund, asked_ago, answered_ago,
   ban_for = struct.unpack('>dddddddddd', ARGV[2])
 
--- An algorithm has advance, refund and time_until. It may have note, to hear of tokens that are
--- spent, and most_leased and credit if it grants leases. Only those in use are built.
-local function algorithm_of(code)
-  if code == 0 then
-    return require('ratelimit/token-bucket')
-  elseif code == 1 then
-    return require('ratelimit/fixed-window')
-  elseif code == 2 then
-    return require('ratelimit/sliding-window')
-  end
-  return require('ratelimit/leaky-bucket')
-end
-
-local counts, limits, logs = ledger.read(KEYS[1]), {}, 1
-for i = 4, #ARGV do
-  local tag, count, period, burst = struct.unpack('>dddd', ARGV[i])
-  local limit = {
-    count = count, period = period, burst = burst,
-    algorithm = algorithm_of(tag % 4), state = ledger.open(counts, tag, now),
-  }
-  if tag % 4 == 2 then
-    logs = logs + 1
-    limit.log = KEYS[logs]
-  elseif #ARGV[i] > 32 then
-    limit.borders = string.sub(ARGV[i], 33)
-  end
-  limits[i - 3] = limit
-end
+local counts = ledger.read(KEYS[1])
+local limits = each.open(ledger, counts, 4, now)
 
 local function spend(limit, tokens)
   limit.state.used = limit.state.used + tokens
@@ -49,15 +23,10 @@ local function spend(limit, tokens)
   end
 end
 
--- Brings each count up to now. A lease that was never settled counts as spent when it lapses.
+-- Settles the last lease, and corrects an earlier charge.
 local came_back, recalling, room = refund > 0, false, math.huge
 for _, limit in ipairs(limits) do
   local count, algorithm = limit.state, limit.algorithm
-  while count.leases[1] and count.leases[1].granted + LAPSE <= now do
-    algorithm.advance(count, limit, count.leases[1].granted + LAPSE)
-    ledger.remove_lease(count, 1)
-  end
-  algorithm.advance(count, limit, now)
   for i = #count.leases, 1, -1 do
     local lease = count.leases[i]
     recalling = recalling or lease.recalled > 0 and now - lease.recalled < patience
@@ -80,10 +49,9 @@ for _, limit in ipairs(limits) do
 end
 
 if ban_for > 0 then
-  ledger.open(counts, BAN, now).at = now + ban_for
+  ledger.ban(counts, now + ban_for)
 end
-local ban = ledger.find(counts, BAN)
-local banned = ban and math.max(0, ban.at - now) or 0
+local banned = ledger.banned_for(counts, now)
 
 -- Admits requests in order, up to the first that does not fit.
 local admitted, spent, cost, refused = 0, 0, 0, false
@@ -123,23 +91,16 @@ if within_reach and patience > 0 then
   end
 end
 
-local function time_until(limit, tokens)
-  if limit.state.used + tokens <= limit.burst then
-    return 0
-  end
-  return math.min(LONGEST, math.max(0, limit.algorithm.time_until(limit.state, limit, tokens, now)))
-end
-
 local answer, life = { admitted, leased, elsewhere, banned }, banned
 for i, limit in ipairs(limits) do
   local count = limit.state
   if leased > 0 then
     ledger.add_lease(count, { id = lease_id, tokens = leased, granted = now, recalled = 0 })
   end
-  local full_in = time_until(limit, limit.burst)
+  local full_in = each.time_until(limit, limit.burst, now)
   answer[3 * i + 2], answer[3 * i + 3] = limit.burst - count.used, full_in
-  answer[3 * i + 4] = refused and time_until(limit, cost) or 0
-  life = math.max(life, full_in + (count.leases[1] and LAPSE or 0))
+  answer[3 * i + 4] = refused and each.time_until(limit, cost, now) or 0
+  life = math.max(life, full_in + (count.leases[1] and each.LAPSE or 0))
 end
 
 ledger.write(KEYS[1], counts, life, #counts > #limits)

@@ -3,6 +3,7 @@ package dev.sluice.lock;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.config.Time;
+import dev.sluice.key.Subject;
 import dev.sluice.lease.Watchdog;
 import java.time.Duration;
 import java.util.List;
@@ -23,7 +24,11 @@ class LineTest {
 
   private static Claim waiting(long seconds) {
     return new Claim(
-        "id", 1, new Watchdog.Terms(10 * Time.SECOND, 60 * Time.SECOND), seconds * Time.SECOND);
+        "id",
+        new Subject("name", "key", "id"),
+        1,
+        new Watchdog.Terms(10 * Time.SECOND, 60 * Time.SECOND),
+        seconds * Time.SECOND);
   }
 
   private static CompletableFuture<Permit> ask(Semaphore gateway, long seconds) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.sluice.config.Time;
+import dev.sluice.key.Subject;
 import dev.sluice.lease.Watchdog;
 import dev.sluice.lock.SemaphoreStore.Attempt;
 import dev.sluice.lock.SemaphoreStore.Busy;
@@ -23,14 +24,16 @@ abstract class SemaphoreStoreContract {
 
   final String id = UUID.randomUUID().toString();
 
-  abstract SemaphoreStore store();
+  final Subject subject = new Subject("a name", "a kéy", id.substring(0, 22));
+
+  abstract LockStore store();
 
   List<Semaphore> gateways() {
     return List.of(new Semaphore(store(), TIME), new Semaphore(store(), TIME));
   }
 
   Claim claim(int permits, long lease) {
-    return new Claim(id, permits, new Watchdog.Terms(lease, LONG), LONG);
+    return new Claim(id, subject, permits, new Watchdog.Terms(lease, LONG), LONG);
   }
 
   Attempt acquire(Claim claim, String owner) {
@@ -87,5 +90,36 @@ abstract class SemaphoreStoreContract {
             });
     assertThat(company).containsOnly(0);
     assertThat(tokens).isSorted().doesNotHaveDuplicates();
+  }
+
+  @Test
+  void anOperatorSeesAHeldLockAndCanFreeIt() {
+    long token = ((Granted) acquire(claim(1, LONG), "a")).token();
+    store().renew(claim(1, 2 * LONG), "a").block();
+    assertThat(holdings())
+        .singleElement()
+        .satisfies(
+            held -> {
+              assertThat(held.token()).isEqualTo(token);
+              assertThat(held.expiresIn()).isBetween(LONG, 2 * LONG);
+            });
+
+    assertThat(store().revoke(id).block()).isTrue();
+    assertThat(holdings()).isEmpty();
+    assertThat(store().renew(claim(1, LONG), "a").block()).isFalse();
+    assertThat(store().revoke(id).block()).isFalse();
+  }
+
+  @Test
+  void aLockThatWasReleasedOrRanOutIsNotListed() {
+    acquire(claim(1, LONG), "a");
+    store().release(claim(1, LONG), "a").block();
+    assertThat(holdings()).isEmpty();
+    assertThat(acquire(claim(1, 200 * Time.MILLISECOND), "b")).isInstanceOf(Granted.class);
+    await().until(() -> holdings().isEmpty());
+  }
+
+  private List<LockStore.Holding> holdings() {
+    return store().holdings().filter(held -> held.subject().equals(subject)).collectList().block();
   }
 }

@@ -32,10 +32,10 @@ class SemaphoreStoreTest {
 
   @Nested
   class InMemory extends SemaphoreStoreContract {
-    private final SemaphoreStore store = new MemorySemaphoreStore(TIME);
+    private final LockStore store = new MemorySemaphoreStore(TIME);
 
     @Override
-    SemaphoreStore store() {
+    LockStore store() {
       return store;
     }
 
@@ -50,7 +50,7 @@ class SemaphoreStoreTest {
     @AutoClose private final TestRedis redis = new TestRedis(CLUSTER);
 
     @Override
-    SemaphoreStore store() {
+    LockStore store() {
       return on(redis);
     }
   }
@@ -60,7 +60,7 @@ class SemaphoreStoreTest {
     @AutoClose private final TestRedis redis = new TestRedis(SERVER);
 
     @Override
-    SemaphoreStore store() {
+    LockStore store() {
       return on(redis);
     }
 
@@ -87,7 +87,7 @@ class SemaphoreStoreTest {
     @AutoClose private final TestRedis third = new TestRedis(THIRD);
 
     @Override
-    SemaphoreStore store() {
+    LockStore store() {
       return new RedlockStore(List.of(on(first), on(second), on(third)), TIME);
     }
 

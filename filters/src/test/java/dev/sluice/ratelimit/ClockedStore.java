@@ -38,8 +38,7 @@ final class ClockedStore {
   static ClockedStore in(TestRedis redis) {
     AtomicLong behind = new AtomicLong();
     return new ClockedStore(
-        new RedisLimitStore(
-            redis.redis(), TestRedis.withTestClock("ratelimit/take"), stoppedAt(behind)),
+        new RedisLimitStore(redis.redis(), TestRedis::withTestClock, stoppedAt(behind)),
         (account, time) -> {
           behind.set(time - 3_600 * Time.SECOND);
           redis.setClock("r:" + account.id(), time);
@@ -50,5 +49,14 @@ final class ClockedStore {
   Answer callAt(long micros, Call call) {
     clock.accept(call.account(), START + micros);
     return store.call(call).block();
+  }
+
+  Inspection inspectAt(long micros, Account account) {
+    clock.accept(account, START + micros);
+    return store.inspect(account).block();
+  }
+
+  void reset(String id) {
+    store.reset(id).block();
   }
 }

@@ -18,6 +18,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every store does. Times count from the start of a test. */
 abstract class LimitStoreContract {
@@ -237,5 +238,38 @@ abstract class LimitStoreContract {
         .containsExactly(0L, 59 * SECOND);
     assertThat(left(take(60 * SECOND, "10/day", 1))).containsExactly(9L);
     awaitSignals("RECALL", "BACK");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"token-bucket", "fixed-window", "sliding-window"})
+  void aLookChangesNothingEvenUnderAnotherPlansLimit(String algorithm) {
+    take(0, "6/min " + algorithm + ", 9/day", 2);
+    take(SECOND, "6/min " + algorithm, 3);
+    assertThat(store.inspectAt(2 * SECOND, account("6/min " + algorithm)).balances().get(0).left())
+        .isEqualTo(1);
+    assertThat(
+            store.inspectAt(60 * SECOND, account("600/min " + algorithm)).balances().get(0).left())
+        .isGreaterThanOrEqualTo(597);
+    assertThat(left(take(2 * SECOND, "6/min " + algorithm))).containsExactly(1L);
+    assertThat(left(take(62 * SECOND, "6/min " + algorithm))).containsExactly(6L);
+  }
+
+  @Test
+  void aLookShowsLeasesAndAsksForThem() {
+    lease(0, "100/day", 7, 10);
+    Inspection.Balance balance = store.inspectAt(0, account("100/day")).balances().get(0);
+    assertThat(List.of(balance.left(), balance.leased())).containsExactly(89L, 10L);
+    awaitSignals("RECALL");
+  }
+
+  @Test
+  void aResetForgetsCountsLogsAndTheBan() {
+    String limits = "5/day, 5/h sliding-window";
+    take(0, limits, 5);
+    store.callAt(0, Call.ban(account(limits), 60 * SECOND));
+    assertThat(store.inspectAt(0, account(limits)).bannedFor()).isEqualTo(60 * SECOND);
+    store.reset(id);
+    assertThat(left(take(SECOND, limits, 1))).containsExactly(4L, 4L);
+    assertThat(left(take(3_600 * SECOND, limits))).containsExactly(4L, 4L);
   }
 }

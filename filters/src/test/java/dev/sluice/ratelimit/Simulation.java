@@ -175,6 +175,16 @@ final class Simulation {
     }
 
     @Override
+    public Mono<Inspection> inspect(Account account) {
+      return Mono.error(new AssertionError("Only operators inspect"));
+    }
+
+    @Override
+    public Mono<Void> reset(String id) {
+      return Mono.error(new AssertionError("Only operators reset"));
+    }
+
+    @Override
     public int gateways() {
       return gateways.size();
     }

@@ -29,6 +29,9 @@ abstract class ServiceTest {
   static final Map<String, String> SECRET =
       Map.of("sluice.secret", "a-secret-for-tests-0123456789abcdef");
 
+  static final String TOKEN = "a-token-for-tests";
+  static final Map<String, String> ADMIN = Map.of("sluice.admin.token", TOKEN);
+
   @AutoClose final Upstream upstream = Upstream.start();
 
   @SafeVarargs
@@ -91,6 +94,26 @@ abstract class ServiceTest {
                 .toList())
         .isSorted()
         .doesNotHaveDuplicates();
+  }
+
+  static Http.Reply admin(TestGateway gateway, String method, String path, String... body) {
+    return gateway
+        .management()
+        .send(
+            method,
+            "/actuator/sluice/" + path,
+            String.join("", body).getBytes(UTF_8),
+            "Authorization",
+            "Bearer " + TOKEN,
+            "Content-Type",
+            "application/x-www-form-urlencoded");
+  }
+
+  /** The answer of the admin API to a GET. */
+  static JsonNode read(TestGateway gateway, String path) {
+    Http.Reply reply = admin(gateway, "GET", path);
+    assertThat(reply.status()).as(reply.text()).isEqualTo(200);
+    return json(reply);
   }
 
   static JsonNode health(TestGateway gateway) {

@@ -1,0 +1,144 @@
+package dev.sluice.admin;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.http.Bodies;
+import dev.sluice.http.OffLoop;
+import dev.sluice.http.Problem;
+import dev.sluice.http.Refusal;
+import dev.sluice.key.KeySource;
+import dev.sluice.key.Subject;
+import java.net.InetSocketAddress;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.text.StringEscapeUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.http.HttpStatus;
+import org.springframework.util.StringUtils;
+import org.springframework.web.server.ServerWebExchange;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** A request that has shown the admin token. */
+public final class AdminRequest {
+  private static final Logger log = LoggerFactory.getLogger(AdminRequest.class);
+
+  private final ServerWebExchange exchange;
+  private final String name;
+
+  AdminRequest(ServerWebExchange exchange, String name) {
+    this.exchange = exchange;
+    this.name = name;
+  }
+
+  public static Refusal notFound(String detail) {
+    return new Refusal(Problem.of(HttpStatus.NOT_FOUND, detail));
+  }
+
+  /** What the path has in the place of {@code NAME}. */
+  public String name() {
+    return name;
+  }
+
+  public Optional<String> parameter(String parameter) {
+    return parameters(parameter).stream().findFirst();
+  }
+
+  private List<String> parameters(String parameter) {
+    return exchange.getRequest().getQueryParams().getOrDefault(parameter, List.of()).stream()
+        .filter(StringUtils::hasLength)
+        .toList();
+  }
+
+  /** The settings of the filters that have the request's name. There is one at least. */
+  public <S> List<S> filters(String kind, Stream<S> all, Function<S, String> nameOf) {
+    Map<String, List<S>> byName =
+        all.collect(Collectors.groupingBy(nameOf, TreeMap::new, Collectors.toList()));
+    List<S> named = byName.get(name);
+    if (named == null) {
+      throw notFound(
+          String.valueOf(
+              ConfigurationMistake.unknown(kind + " name", name, byName.keySet()).getMessage()));
+    }
+    return named;
+  }
+
+  /**
+   * Whom {@code key} or {@code id} means under each of the sources that could yield it. There is
+   * one at least.
+   */
+  public List<Subject> subjects(List<KeySource> sources) {
+    Optional<String> id = parameter("id");
+    List<Subject> subjects =
+        sources.stream()
+            .flatMap(
+                source ->
+                    id.isPresent()
+                        ? Subject.withId(id.get(), name, source).stream()
+                        : source.keyOf(parameters("key")).map(key -> key.subjectIn(name)).stream())
+            .distinct()
+            .toList();
+    if (subjects.isEmpty()) {
+      throw Refusal.badRequest(
+          "'%s' counts by %s. Give key=VALUE for each part, or the id from one of its rows."
+              .formatted(
+                  name,
+                  sources.stream()
+                      .map(KeySource::toString)
+                      .distinct()
+                      .collect(joining(" and by "))));
+    }
+    return subjects;
+  }
+
+  /**
+   * The members of the JSON body, whatever its Content-Type says, as text. A list is joined with
+   * commas.
+   */
+  public Map<String, String> members(List<String> known) {
+    Map<String, String> members = new HashMap<>();
+    document()
+        .properties()
+        .forEach(
+            member -> {
+              if (!known.contains(member.getKey())) {
+                throw ConfigurationMistake.unknown("member", member.getKey(), known);
+              }
+              JsonNode value = member.getValue();
+              if (!value.isNull()) {
+                members.put(
+                    member.getKey(),
+                    (value.isArray() ? value.valueStream() : Stream.of(value))
+                        .map(item -> item.isString() ? item.asString().strip() : item.toString())
+                        .collect(joining(", ")));
+              }
+            });
+    return members;
+  }
+
+  private JsonNode document() {
+    try {
+      return JsonMapper.shared().readTree(Bodies.of(exchange).bytes());
+    } catch (JacksonException e) {
+      throw Refusal.badRequest("The body is not JSON: " + e.getOriginalMessage());
+    }
+  }
+
+  /** Logs a write. The query is left out, since a key may be a credential. */
+  public void log(String deed, Object target) {
+    InetSocketAddress peer = exchange.getRequest().getRemoteAddress();
+    OffLoop.run(
+        () ->
+            log.info(
+                "Admin API, from {}: {}", peer, StringEscapeUtils.escapeJava(deed + " " + target)));
+  }
+}

@@ -1,0 +1,20 @@
+package dev.sluice.admin;
+
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.http.Refusal;
+import java.util.Map;
+import reactor.core.publisher.Mono;
+
+/** A bean that adds operations to the admin API. */
+public interface AdminResource {
+  /** By method and path, such as {@code GET locks} or {@code DELETE locks/NAME}. */
+  Map<String, Operation> operations();
+
+  /**
+   * It gives what is answered as JSON, or nothing for 204. It refuses with a {@link Refusal}, or a
+   * {@link ConfigurationMistake} for 400.
+   */
+  interface Operation {
+    Mono<?> run(AdminRequest request);
+  }
+}

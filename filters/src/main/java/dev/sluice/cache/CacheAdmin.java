@@ -1,0 +1,29 @@
+package dev.sluice.cache;
+
+import dev.sluice.admin.AdminRequest;
+import dev.sluice.admin.AdminResource;
+import dev.sluice.admin.AdminResource.Operation;
+import dev.sluice.config.LiveRoutes;
+import java.util.Map;
+import reactor.core.publisher.Mono;
+
+/** Purges a cache, in the admin API. */
+record CacheAdmin(LocalTier local, SharedTier shared, LiveRoutes routes) implements AdminResource {
+  @Override
+  public Map<String, Operation> operations() {
+    return Map.of("DELETE cache/NAME", this::purge);
+  }
+
+  private Mono<Void> purge(AdminRequest request) {
+    String name =
+        request
+            .filters("SharedCache", routes.settings(CacheSettings.class), CacheSettings::name)
+            .get(0)
+            .name();
+    String idPrefix = CacheFilter.idPrefixOf(name);
+    return shared
+        .purge(idPrefix)
+        .doOnTerminate(() -> local.invalidateAll(idPrefix))
+        .doOnSuccess(done -> request.log("purged the cache", name));
+  }
+}

@@ -1,0 +1,96 @@
+package dev.sluice.defer;
+
+import dev.sluice.admin.AdminRequest;
+import dev.sluice.admin.AdminResource;
+import dev.sluice.admin.AdminResource.Operation;
+import dev.sluice.http.Problem;
+import dev.sluice.http.Refusal;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import org.springframework.http.HttpStatus;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Lists dead letters and delivers them again, in the admin API. */
+record JobsAdmin(JobStore store, Roll roll) implements AdminResource {
+  private static final String LIST = "GET jobs";
+  private static final int MOST_SHOWN = 100;
+
+  /** The memory store has no jobs. */
+  static final AdminResource NONE =
+      () -> Map.of(LIST, request -> Mono.just(Map.of("jobs", List.of())));
+
+  record Row(String id, String route, int attempts, String failure, Instant diedAt) {}
+
+  private record Letter(String route, JobStore.Death death) {}
+
+  @Override
+  public Map<String, Operation> operations() {
+    return Map.of(LIST, this::list, "POST jobs/NAME", this::redeliver);
+  }
+
+  private Mono<Map<String, List<Row>>> list(AdminRequest request) {
+    if (!request.parameter("state").orElse("dead").equalsIgnoreCase("dead")) {
+      throw Refusal.badRequest("Only state=dead can be listed.");
+    }
+    return queues()
+        .map(Map.Entry::getKey)
+        .concatMap(
+            route ->
+                Flux.fromIterable(Shard.allOf(route))
+                    .flatMap(shard -> store.dead(shard, MOST_SHOWN))
+                    .map(death -> new Letter(route, death)))
+        .sort(Comparator.comparingLong((Letter letter) -> letter.death.at()).reversed())
+        .take(MOST_SHOWN)
+        .flatMapSequential(
+            letter ->
+                store
+                    .order(letter.death.id(), JobStore.Order.SHOW)
+                    .map(
+                        job ->
+                            new Row(
+                                letter.death.id().toString(),
+                                letter.route,
+                                job.attempts(),
+                                job.failure(),
+                                Instant.ofEpochMilli(letter.death.at()))))
+        .collectList()
+        .map(rows -> Map.of("jobs", rows));
+  }
+
+  private Mono<Void> redeliver(AdminRequest request) {
+    JobId id = JobId.parse(request.name()).orElseThrow(JobResource::unknown);
+    return store
+        .order(id, JobStore.Order.SHOW)
+        .switchIfEmpty(Mono.error(JobResource::unknown))
+        .filter(job -> job.state() == JobStore.State.DEAD)
+        .switchIfEmpty(conflict("Only a dead letter can be delivered again."))
+        .filterWhen(
+            job ->
+                queues()
+                    .any(
+                        queue ->
+                            queue.getValue() == Roll.Standing.SERVED
+                                && Shard.allOf(queue.getKey()).contains(id.shard())))
+        .switchIfEmpty(
+            conflict("No gateway has the job's route with a Defer filter. Put it back first."))
+        .flatMap(job -> store.order(id, JobStore.Order.REDELIVER))
+        // Its whole id would let a reader of the log cancel it.
+        .doOnNext(
+            job ->
+                request.log(
+                    "delivers again the job",
+                    id.toString().substring(0, Shard.TAG_LENGTH + 4) + "..."))
+        .then();
+  }
+
+  private Flux<Map.Entry<String, Roll.Standing>> queues() {
+    return roll.call(List.of(), List.of()).flatMapIterable(Map::entrySet);
+  }
+
+  private static <T> Mono<T> conflict(String detail) {
+    return Mono.error(() -> new Refusal(Problem.of(HttpStatus.CONFLICT, detail)));
+  }
+}

@@ -1,0 +1,73 @@
+package dev.sluice.lock;
+
+import dev.sluice.admin.AdminRequest;
+import dev.sluice.admin.AdminResource;
+import dev.sluice.admin.AdminResource.Operation;
+import dev.sluice.config.LiveRoutes;
+import dev.sluice.config.Time;
+import dev.sluice.lock.LockSettings.Mode;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Lists locks and forces their release, in the admin API. */
+record LocksAdmin(Map<Mode, Locks> byMode, LiveRoutes routes) implements AdminResource {
+  private static final int MOST_SHOWN = 1_000;
+
+  record Row(String name, String key, String id, long token, long heldFor, long expiresIn) {}
+
+  /** The locks of one mode. */
+  record Locks(LockStore store, Semaphore semaphore) {
+    Locks(LockStore store, Time time) {
+      this(store, new Semaphore(store, time));
+    }
+  }
+
+  @Override
+  public Map<String, Operation> operations() {
+    return Map.of("GET locks", request -> list(), "DELETE locks/NAME", this::release);
+  }
+
+  private Mono<Map<String, List<Row>>> list() {
+    return locksOf(routes.settings(LockSettings.class).toList())
+        .flatMap(locks -> locks.store.holdings())
+        .sort(Comparator.comparingLong(LockStore.Holding::heldFor).reversed())
+        .take(MOST_SHOWN)
+        .map(
+            held ->
+                new Row(
+                    held.subject().name(),
+                    held.subject().key(),
+                    held.subject().id(),
+                    held.token(),
+                    held.heldFor() / Time.SECOND,
+                    Time.seconds(held.expiresIn())))
+        .collectList()
+        .map(rows -> Map.of("locks", rows));
+  }
+
+  private Mono<Void> release(AdminRequest request) {
+    List<LockSettings> filters =
+        request.filters(
+            "Lock", routes.settings(LockSettings.class), filter -> filter.semaphore().name());
+    return Flux.fromIterable(
+            request.subjects(filters.stream().map(filter -> filter.semaphore().key()).toList()))
+        .concatMap(
+            subject ->
+                locksOf(filters)
+                    .filterWhen(locks -> locks.store.revoke(subject.stateId()))
+                    .doOnNext(
+                        locks -> {
+                          locks.semaphore.hint(subject.stateId());
+                          request.log("released the lock", subject);
+                        }))
+        .switchIfEmpty(Mono.error(() -> AdminRequest.notFound("That lock is not held.")))
+        .then();
+  }
+
+  private Flux<Locks> locksOf(List<LockSettings> filters) {
+    return Flux.fromIterable(filters).map(LockSettings::mode).distinct().mapNotNull(byMode::get);
+  }
+}

@@ -1,0 +1,57 @@
+package dev.sluice.ratelimit;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.admin.AdminResource;
+import dev.sluice.admin.AdminResource.Operation;
+import dev.sluice.config.LiveRoutes;
+import dev.sluice.config.Values;
+import dev.sluice.ratelimit.Decision.Tier;
+import dev.sluice.ratelimit.Decision.Verdict;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.springframework.cloud.gateway.route.Route;
+import reactor.core.publisher.Mono;
+
+/** This gateway's decisions by route, for the console's charts. */
+record DecisionsAdmin(LiveRoutes routes, MeterRegistry registry) implements AdminResource {
+  record Row(String route, long admitted, long refused, long local, long store, long fallback) {}
+
+  @Override
+  public Map<String, Operation> operations() {
+    return Map.of("GET decisions", request -> Mono.just(Map.of("routes", rows())));
+  }
+
+  private List<Row> rows() {
+    Map<String, List<Counter>> byRoute =
+        registry.find(DecisionMeters.ENFORCED).counters().stream()
+            .collect(
+                Collectors.groupingBy(counter -> requireNonNull(counter.getId().getTag("route"))));
+    return routes.all().stream()
+        .map(Route::getId)
+        .filter(byRoute::containsKey)
+        .map(id -> rowOf(id, requireNonNull(byRoute.get(id))))
+        .toList();
+  }
+
+  private static Row rowOf(String route, List<Counter> counters) {
+    return new Row(
+        route,
+        sum(counters, "outcome", Verdict.ADMITTED),
+        sum(counters, "outcome", Verdict.REFUSED) + sum(counters, "outcome", Verdict.BANNED),
+        sum(counters, "tier", Tier.LOCAL),
+        sum(counters, "tier", Tier.STORE),
+        sum(counters, "tier", Tier.FALLBACK));
+  }
+
+  private static long sum(List<Counter> counters, String label, Enum<?> value) {
+    return (long)
+        counters.stream()
+            .filter(counter -> Values.word(value).equals(counter.getId().getTag(label)))
+            .mapToDouble(Counter::count)
+            .sum();
+  }
+}

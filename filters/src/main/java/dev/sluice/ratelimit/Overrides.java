@@ -1,0 +1,139 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.config.Time;
+import dev.sluice.key.Subject;
+import dev.sluice.redis.RedisConnector;
+import dev.sluice.store.StoreUnavailable;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.SmartLifecycle;
+import reactor.core.publisher.Mono;
+
+/**
+ * This gateway's copy of all overrides. A signal has it read again, and a slow poll stands behind
+ * that.
+ */
+final class Overrides implements SmartLifecycle {
+  private static final long POLL = 5 * Time.SECOND;
+  private static final long NEVER = Long.MAX_VALUE;
+
+  /** One override. It ends at a time on the monotonic clock. */
+  record Custom(Subject subject, String text, List<Limit> limits, long endsAt) {
+    Optional<Long> timeLeft(long now) {
+      return endsAt == NEVER ? Optional.empty() : Optional.of(endsAt - now);
+    }
+
+    List<Limit> limitsIn(ZoneId zone) {
+      return zone.equals(limits.get(0).zone())
+          ? limits
+          : limits.stream().map(limit -> limit.in(zone)).toList();
+    }
+  }
+
+  private final OverrideStore store;
+  private final Consumer<String> changed;
+  private final Time time;
+  private volatile Map<String, Custom> byId = Map.of();
+  private volatile String version = "";
+  private volatile boolean running;
+
+  /** {@code changed} is told the id of each account whose limits are no longer what they were. */
+  Overrides(OverrideStore store, Consumer<String> changed, Time time) {
+    this.store = store;
+    this.changed = changed;
+    this.time = time;
+    store.listen(() -> refreshIfPossible().subscribe());
+  }
+
+  @Nullable Custom of(String accountId) {
+    Custom custom = byId.get(accountId);
+    return custom == null || custom.endsAt <= time.micros() ? null : custom;
+  }
+
+  Stream<Custom> all() {
+    return byId.values().stream().filter(custom -> custom.endsAt > time.micros());
+  }
+
+  /** Says whether there was room. */
+  Mono<Boolean> put(OverrideStore.Stored override) {
+    return store.put(override).delayUntil(stored -> refresh());
+  }
+
+  /** Says whether there was one. */
+  Mono<Boolean> remove(Subject subject) {
+    return store.remove(subject).delayUntil(removed -> refresh());
+  }
+
+  Mono<Void> refresh() {
+    return Mono.defer(() -> store.load(version)).doOnNext(this::adopt).then();
+  }
+
+  private Mono<Void> refreshIfPossible() {
+    return refresh().onErrorComplete(StoreUnavailable.class);
+  }
+
+  private synchronized void adopt(OverrideStore.Listing listing) {
+    Map<String, Custom> before = byId;
+    Map<String, Custom> after = new HashMap<>();
+    Map<String, List<Limit>> parsed = new HashMap<>();
+    for (OverrideStore.Stored stored : listing.all()) {
+      List<Limit> limits =
+          parsed.computeIfAbsent(stored.limits(), text -> Limit.parseAll(text, ZoneOffset.UTC));
+      long endsAt = stored.life() == OverrideStore.FOR_EVER ? NEVER : time.micros() + stored.life();
+      after.put(
+          stored.subject().stateId(),
+          new Custom(stored.subject(), stored.limits(), limits, endsAt));
+    }
+    byId = after;
+    version = listing.version();
+    Stream.concat(before.keySet().stream(), after.keySet().stream())
+        .distinct()
+        .filter(id -> !textOf(before.get(id)).equals(textOf(after.get(id))))
+        .forEach(changed);
+  }
+
+  private static String textOf(@Nullable Custom custom) {
+    return custom == null ? "" : custom.text;
+  }
+
+  private void pollLater() {
+    time.after(
+        POLL,
+        () -> {
+          if (running) {
+            refreshIfPossible().subscribe();
+            pollLater();
+          }
+        });
+  }
+
+  /** A blocked key does not get through a gateway that has just started. */
+  @Override
+  public void start() {
+    running = true;
+    refreshIfPossible().block();
+    pollLater();
+  }
+
+  @Override
+  public void stop() {
+    running = false;
+  }
+
+  @Override
+  public boolean isRunning() {
+    return running;
+  }
+
+  @Override
+  public int getPhase() {
+    return RedisConnector.PHASE + 1;
+  }
+}

@@ -1,0 +1,153 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.admin.AdminRequest;
+import dev.sluice.admin.AdminResource;
+import dev.sluice.admin.AdminResource.Operation;
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.LiveRoutes;
+import dev.sluice.config.Time;
+import dev.sluice.config.Values;
+import dev.sluice.http.Problem;
+import dev.sluice.http.Refusal;
+import dev.sluice.key.Subject;
+import dev.sluice.store.StoreUnavailable;
+import dev.sluice.usage.Leaderboard;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Overrides in the admin API. */
+record OverridesAdmin(Overrides overrides, Leaderboard board, LiveRoutes routes, Time time)
+    implements AdminResource {
+  private static final int LONGEST_TEXT = 200;
+
+  record Row(String name, String key, String id, String limits, @Nullable Long expiresIn) {}
+
+  @Override
+  public Map<String, Operation> operations() {
+    return Map.of(
+        "GET overrides",
+        request -> list(),
+        "GET overrides/NAME",
+        this::show,
+        "POST overrides/NAME",
+        this::set,
+        "DELETE overrides/NAME",
+        this::remove);
+  }
+
+  private Mono<Map<String, List<Row>>> list() {
+    return overrides
+        .refresh()
+        .then(
+            Mono.fromSupplier(
+                () ->
+                    Map.of(
+                        "overrides",
+                        overrides
+                            .all()
+                            .map(this::rowOf)
+                            .sorted(Comparator.comparing(Row::name).thenComparing(Row::key))
+                            .toList())));
+  }
+
+  private Mono<Row> show(AdminRequest request) {
+    return existing(request).next().map(this::rowOf);
+  }
+
+  private Mono<Row> set(AdminRequest request) {
+    Map<String, String> body = request.members(List.of("limits", "ttl"));
+    String limits = body.getOrDefault("limits", "");
+    if (limits.isEmpty() || limits.length() > LONGEST_TEXT) {
+      throw Refusal.badRequest(
+          "Send a body such as {\"limits\": \"500/min\", \"ttl\": \"1h\"}, with limits of up to "
+              + LONGEST_TEXT
+              + " characters.");
+    }
+    ConfigurationMistake.within("limits", () -> Limit.parseAll(limits, ZoneOffset.UTC));
+    String ttl = body.get("ttl");
+    long life =
+        ttl == null
+            ? OverrideStore.FOR_EVER
+            : ConfigurationMistake.within(
+                "ttl", () -> Time.micros(Values.duration(ttl, Duration.ofSeconds(1))));
+    return Flux.fromIterable(Target.allOf(request, routes))
+        .concatMap(target -> labelled(target.subject()))
+        .concatMap(
+            subject ->
+                overrides
+                    .put(new OverrideStore.Stored(subject, limits, life))
+                    .filter(stored -> stored)
+                    .switchIfEmpty(Mono.error(OverridesAdmin::full))
+                    .doOnNext(
+                        stored ->
+                            request.log(
+                                "set " + limits + (ttl == null ? "" : " for " + ttl) + " on",
+                                subject)))
+        .then(show(request));
+  }
+
+  /** A request by id does not say how the key is shown. */
+  private Mono<Subject> labelled(Subject subject) {
+    if (!subject.key().equals(subject.id())) {
+      return Mono.just(subject);
+    }
+    Overrides.Custom known = overrides.of(subject.stateId());
+    return known == null
+        ? board.find(subject.id()).onErrorComplete(StoreUnavailable.class).defaultIfEmpty(subject)
+        : Mono.just(known.subject());
+  }
+
+  private static Refusal full() {
+    return new Refusal(
+        Problem.of(
+            HttpStatus.CONFLICT,
+            "There are " + OverrideStore.MOST + " overrides already. Remove one, or use plans."));
+  }
+
+  private Mono<Void> remove(AdminRequest request) {
+    return existing(request)
+        .concatMap(
+            custom ->
+                overrides
+                    .remove(custom.subject())
+                    .doOnNext(done -> request.log("removed the override of", custom.subject())))
+        .then();
+  }
+
+  /** By its id, an override can be found even when its route has gone. */
+  private Flux<Overrides.Custom> existing(AdminRequest request) {
+    Set<String> ids =
+        request
+            .parameter("id")
+            .map(Set::of)
+            .orElseGet(
+                () ->
+                    Target.allOf(request, routes).stream()
+                        .map(target -> target.subject().id())
+                        .collect(Collectors.toSet()));
+    return overrides
+        .refresh()
+        .thenMany(Flux.fromStream(overrides::all))
+        .filter(custom -> ids.contains(custom.subject().id()))
+        .switchIfEmpty(Mono.error(() -> AdminRequest.notFound("That key has no override.")));
+  }
+
+  private Row rowOf(Overrides.Custom custom) {
+    Subject subject = custom.subject();
+    return new Row(
+        subject.name(),
+        subject.key(),
+        subject.id(),
+        custom.text(),
+        custom.timeLeft(time.micros()).map(Time::seconds).orElse(null));
+  }
+}

@@ -1,0 +1,71 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.config.Time;
+import dev.sluice.key.Subject;
+import dev.sluice.lease.Owners;
+import dev.sluice.redis.Redis;
+import dev.sluice.redis.Reply;
+import dev.sluice.redis.Script;
+import java.util.List;
+import java.util.stream.Stream;
+import reactor.core.publisher.Mono;
+
+/** Overrides in Redis: one hash. See override.lua. */
+final class RedisOverrideStore implements OverrideStore {
+  private static final String KEY = "overrides";
+
+  private final Redis redis;
+  private final Script read;
+  private final Script write;
+
+  RedisOverrideStore(Redis redis) {
+    this.redis = redis;
+    this.read = redis.prepare("ratelimit/overrides");
+    this.write = redis.prepare("ratelimit/override");
+  }
+
+  @Override
+  public Mono<Listing> load(String knownVersion) {
+    return redis
+        .run(read, List.of(redis.key(KEY)), List.of(knownVersion))
+        .filter(Reply::hasMore)
+        .map(
+            reply ->
+                new Listing(
+                    reply.text(),
+                    reply.each(
+                        row ->
+                            new Stored(
+                                Subject.decode(row.text()),
+                                row.text(),
+                                row.number() * Time.MILLISECOND))));
+  }
+
+  @Override
+  public Mono<Boolean> put(Stored override) {
+    return write(
+        override.subject(),
+        override.subject().encode(),
+        override.limits(),
+        override.life() / Time.MILLISECOND,
+        MOST);
+  }
+
+  @Override
+  public Mono<Boolean> remove(Subject subject) {
+    return write(subject);
+  }
+
+  private Mono<Boolean> write(Subject subject, Object... more) {
+    List<?> arguments =
+        Stream.concat(Stream.of(redis.channel(), Owners.next(), subject.stateId()), Stream.of(more))
+            .toList();
+    return redis.run(write, List.of(redis.key(KEY)), arguments).map(Reply::flag);
+  }
+
+  @Override
+  public void listen(Runnable listener) {
+    redis.onSignal("changed", KEY, nothing -> listener.run());
+    redis.onReconnect(listener);
+  }
+}

@@ -1,0 +1,26 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.admin.AdminRequest;
+import dev.sluice.config.LiveRoutes;
+import dev.sluice.key.Subject;
+import java.util.List;
+
+/** A key that an operator has named, and the filters that count it. */
+record Target(Subject subject, List<RateLimitSettings> filters) {
+  /** One for each of the name's key sources that could yield the key. */
+  static List<Target> allOf(AdminRequest request, LiveRoutes routes) {
+    List<RateLimitSettings> named =
+        request.filters(
+            "RateLimit", routes.settings(RateLimitSettings.class), RateLimitSettings::name);
+    return request.subjects(named.stream().map(RateLimitSettings::key).toList()).stream()
+        .map(
+            subject ->
+                new Target(
+                    subject, named.stream().filter(filter -> subject.isOf(filter.key())).toList()))
+        .toList();
+  }
+
+  String accountId() {
+    return subject.stateId();
+  }
+}

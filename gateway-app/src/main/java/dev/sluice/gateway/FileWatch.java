@@ -1,0 +1,62 @@
+package dev.sluice.gateway;
+
+import dev.sluice.config.Time;
+import dev.sluice.key.Digest;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * Says when files have changed and then come to rest. It compares their contents, which also sees a
+ * swapped symlink, or a copy that kept its old date.
+ */
+final class FileWatch {
+  private static final long REST = 2 * Time.SECOND;
+
+  private final Time time;
+  private Map<Path, String> seen = Map.of();
+  private long changedAt;
+  private boolean unreported;
+
+  FileWatch(Time time) {
+    this.time = time;
+  }
+
+  /** Watches these too, as they are now. They need not exist. */
+  void add(Collection<Path> files) {
+    Map<Path, String> all = new HashMap<>(seen);
+    files.forEach(file -> all.computeIfAbsent(file, FileWatch::digestOf));
+    seen = all;
+  }
+
+  void noteChange() {
+    changedAt = time.micros();
+    unreported = true;
+  }
+
+  /** Looks at the files, which blocks. It is true once for each change. */
+  boolean hasSettled() {
+    Map<Path, String> now =
+        seen.keySet().stream().collect(Collectors.toMap(file -> file, FileWatch::digestOf));
+    if (!now.equals(seen)) {
+      seen = now;
+      noteChange();
+    }
+    boolean due = unreported && time.micros() - changedAt >= REST;
+    unreported &= !due;
+    return due;
+  }
+
+  private static String digestOf(Path file) {
+    try {
+      return HexFormat.of().formatHex(Digest.sha256().digest(Files.readAllBytes(file)));
+    } catch (IOException unreadable) {
+      return "";
+    }
+  }
+}

@@ -1,0 +1,187 @@
+package dev.sluice.gateway;
+
+import dev.sluice.config.ConfigurationMistake;
+import dev.sluice.config.Reloadable;
+import dev.sluice.config.RouteCheck;
+import dev.sluice.config.SettingsCheck;
+import dev.sluice.config.SluiceProperties;
+import dev.sluice.config.Spelling;
+import dev.sluice.filter.FilterKit;
+import dev.sluice.filter.Outcomes;
+import io.micrometer.core.instrument.Tags;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.diagnostics.FailureAnalysis;
+import org.springframework.cloud.gateway.config.GatewayProperties;
+import org.springframework.cloud.gateway.event.RefreshRoutesEvent;
+import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+import org.springframework.stereotype.Component;
+
+/**
+ * Follows the configuration files. Routes and API keys change together, and only if a start would
+ * accept the whole.
+ */
+@Component
+final class Reload implements SmartLifecycle {
+  private static final Logger log = LoggerFactory.getLogger(Reload.class);
+  private static final long LOOK_EVERY_MILLIS = 400;
+  private static final List<String> RELOADED =
+      Stream.of(
+              GatewayProperties.PREFIX + ".routes",
+              GatewayProperties.PREFIX + ".default-filters",
+              "sluice.api-keys")
+          .map(Spelling::relaxed)
+          .toList();
+
+  /** Where a file may appear that was missing or empty at the start. */
+  private static final List<Path> USUAL =
+      Stream.of(
+              "application.yml",
+              "application.yaml",
+              "config/application.yml",
+              "config/application.yaml")
+          .map(name -> Path.of(name).toAbsolutePath())
+          .toList();
+
+  enum Outcome {
+    APPLIED,
+    REJECTED
+  }
+
+  private final ConfigurableEnvironment environment;
+  private final GatewayProperties gateway;
+  private final RouteCheck routeCheck;
+  private final List<Reloadable> followers;
+  private final ApplicationEventPublisher events;
+  private final Outcomes<Outcome> outcomes;
+  private final FileWatch watch;
+  private final Map<String, String> atStart;
+  private ConfigFiles inForce;
+  private volatile @Nullable ScheduledExecutorService watcher;
+
+  Reload(
+      ConfigurableEnvironment environment,
+      GatewayProperties gateway,
+      RouteCheck routeCheck,
+      List<Reloadable> followers,
+      ApplicationEventPublisher events,
+      FilterKit kit) {
+    this.environment = environment;
+    this.gateway = gateway;
+    this.routeCheck = routeCheck;
+    this.followers = followers;
+    this.events = events;
+    this.outcomes = new Outcomes<>(kit.registry(), "sluice.reloads", Tags.empty(), Outcome.class);
+    this.watch = new FileWatch(kit.time());
+    this.atStart = ConfigFiles.writtenIn(environment);
+    this.inForce = ConfigFiles.read(environment);
+    watch.add(USUAL);
+    watch.add(inForce.files());
+    if (!ConfigFiles.writtenIn(inForce.environment()).equals(atStart)) {
+      watch.noteChange(); // It was made while the gateway started.
+    }
+  }
+
+  private void look() {
+    if (!watch.hasSettled()) {
+      return;
+    }
+    try {
+      apply(ConfigFiles.read(environment));
+      outcomes.count(Outcome.APPLIED);
+    } catch (RuntimeException failure) {
+      FailureAnalysis yaml = new YamlFailureAnalyzer().analyze(failure);
+      log.error(
+          "The changed configuration is refused, and the old routes go on.\n{}",
+          yaml == null ? describe(failure) : yaml.getDescription());
+      outcomes.count(Outcome.REJECTED);
+    }
+  }
+
+  private static String describe(RuntimeException failure) {
+    Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
+    return (failure instanceof BindException bind ? bind.getName() + ": " : "")
+        + cause.getMessage();
+  }
+
+  private void apply(ConfigFiles next) {
+    watch.add(next.files());
+    SettingsCheck.check(next.environment(), setting -> true);
+    GatewayProperties routes = next.bind(GatewayProperties.PREFIX, GatewayProperties.class);
+    refuseEmptiness(next, routes);
+    routeCheck.check(routes);
+    SluiceProperties settings = next.bind("sluice", SluiceProperties.class);
+    List<Runnable> changes =
+        followers.stream().map(follower -> follower.prepare(settings)).toList();
+
+    changes.forEach(Runnable::run);
+    gateway.setDefaultFilters(routes.getDefaultFilters());
+    gateway.setRoutes(routes.getRoutes());
+    events.publishEvent(new RefreshRoutesEvent(this));
+    inForce = next;
+    log.info("The configuration is reloaded. Routes: {}.", routes.getRoutes().size());
+    reportWhatNeedsARestart(next);
+  }
+
+  /** That is far more often a save that failed than a wish to serve nothing. */
+  private void refuseEmptiness(ConfigFiles next, GatewayProperties routes) {
+    for (Path file : inForce.files()) {
+      if (!next.files().contains(file) && next.imports().equals(inForce.imports())) {
+        throw new ConfigurationMistake(file + " is empty or gone.");
+      }
+    }
+    if (routes.getRoutes().isEmpty() && !gateway.getRoutes().isEmpty()) {
+      throw new ConfigurationMistake("It has no routes.");
+    }
+  }
+
+  private void reportWhatNeedsARestart(ConfigFiles next) {
+    Map<String, String> written = ConfigFiles.writtenIn(next.environment());
+    List<String> names =
+        Stream.concat(atStart.keySet().stream(), written.keySet().stream())
+            .filter(name -> RELOADED.stream().noneMatch(Spelling.relaxed(name)::startsWith))
+            .filter(name -> !Objects.equals(atStart.get(name), written.get(name)))
+            .distinct()
+            .sorted()
+            .toList();
+    if (!names.isEmpty()) {
+      log.warn("These changes need a restart: {}", String.join(", ", names));
+    }
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // It ends with its executor.
+  public void start() {
+    ScheduledExecutorService thread =
+        Executors.newSingleThreadScheduledExecutor(new CustomizableThreadFactory("sluice-reload-"));
+    thread.scheduleWithFixedDelay(
+        this::look, LOOK_EVERY_MILLIS, LOOK_EVERY_MILLIS, TimeUnit.MILLISECONDS);
+    watcher = thread;
+  }
+
+  @Override
+  public void stop() {
+    Optional.ofNullable(watcher).ifPresent(ScheduledExecutorService::shutdown);
+    watcher = null;
+  }
+
+  @Override
+  public boolean isRunning() {
+    return watcher != null;
+  }
+}

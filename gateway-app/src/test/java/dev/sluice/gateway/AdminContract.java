@@ -1,0 +1,220 @@
+package dev.sluice.gateway;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.sluice.testkit.Http;
+import dev.sluice.testkit.Routes;
+import dev.sluice.testkit.TestGateway;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * What the admin API does on every store. One gateway takes the traffic, and another the orders.
+ */
+abstract class AdminContract extends ServiceTest {
+  static final String USER = "X-User";
+
+  final Routes routes =
+      Routes.to(upstream)
+          .add("/api/**", perUser("5/day", "show-key: true"))
+          .add("/roomy/**", perUser("10000/day"))
+          .add("/banning/**", perUser("1/day", "ban: 2/min for 1h"))
+          .add("/two/**", perUser("3/day"), perUser("100/h"))
+          .add(
+              "/mixed/{id}",
+              limit("4/day", "key: header:X-User+path:id", "name: a b"),
+              limit("50/day", "key: ip", "name: a b"))
+          .add("/planned/**", perUser("2/day", "plans.pro: 20/day"))
+          .add("/order/{id}", Routes.filter("Lock", "key: path:id", "wait: 30s", "lease: 3s"))
+          .add("/news/**", "SharedCache=1h")
+          .add("/sport/**", "SharedCache=1h");
+
+  abstract TestGateway serving();
+
+  abstract TestGateway ordered();
+
+  void order(String method, String path, String... body) {
+    Http.Reply reply = admin(ordered(), method, path, body);
+    assertThat(reply.status()).as(reply.text()).isIn(200, 204);
+  }
+
+  long remaining(String path) {
+    return read(ordered(), "limits/" + path).get("remaining").asLong();
+  }
+
+  /** Waits for the first request that is admitted, and counts those that follow it too. */
+  int admittedSoon(String path, String user) {
+    await()
+        .atMost(Duration.ofSeconds(3))
+        .until(() -> admitted(serving(), 1, path, USER, user) == 1);
+    return 1 + admitted(serving(), 20, path, USER, user);
+  }
+
+  @Test
+  void readsWithoutSpendingOverridesAndResets() {
+    admitted(serving(), 3, "/api/x", USER, "ann");
+    assertThat(List.of(remaining("api?key=ann"), remaining("api?key=ann"))).containsOnly(2L);
+    assertThat(admitted(serving(), 9, "/api/x", USER, "ann")).isEqualTo(2);
+
+    order("POST", "overrides/api?key=ann", "{\"limits\": \"8/day\"}");
+    assertThat(admittedSoon("/api/x", "ann")).isEqualTo(3);
+    assertThat(admitted(serving(), 9, "/api/x", USER, "bob")).isEqualTo(5);
+
+    order("DELETE", "limits/api?key=ann");
+    assertThat(admittedSoon("/api/x", "ann")).isEqualTo(8);
+    assertThat(read(ordered(), "overrides/api?key=ann").get("expiresIn").isNull()).isTrue();
+
+    order("DELETE", "overrides/api?key=ann");
+    assertProblem(admin(ordered(), "GET", "overrides/api?key=ann"), 404);
+    await()
+        .until(
+            () -> serving().http().get("/api/x", USER, "ann").header("X-RateLimit-Limit"),
+            "5"::equals);
+  }
+
+  @Test
+  void aReadingDoesNotCountTokensThatOnlyLieInALease() {
+    admitted(serving(), 30, "/roomy/x", USER, "lea");
+    await().atMost(Duration.ofSeconds(3)).until(() -> remaining("roomy?key=lea") >= 9_970);
+    assertThat(remaining("roomy?key=lea")).isLessThanOrEqualTo(9_971);
+  }
+
+  @Test
+  void anOverrideCanBlockAndEndsWithItsTtl() {
+    order("POST", "overrides/api?key=tim", "{\"limits\": [\"0/s\"], \"ttl\": \"2s\"}");
+    await().until(() -> serving().http().get("/api/x", USER, "tim").text().contains("0/s"));
+    assertThat(remaining("api?key=tim")).isZero();
+    await().until(() -> admitted(serving(), 1, "/api/x", USER, "tim") == 1);
+    await().until(() -> !read(ordered(), "overrides").toString().contains("\"tim\""));
+  }
+
+  @Test
+  void twoFiltersOfOneNameChargeAnOverrideOnce() {
+    admitted(serving(), 9, "/two/x", USER, "duo");
+    order("POST", "overrides/two?key=duo", "{\"limits\": \"9/day\"}");
+    assertThat(admittedSoon("/two/x", "duo")).isEqualTo(6);
+  }
+
+  @Test
+  void aResetLiftsABanAndForgetsWhatLedToIt() {
+    await()
+        .until(() -> serving().http().get("/banning/x", USER, "eve").text().contains("abnormal"));
+    assertThat(read(ordered(), "limits/banning?key=eve").get("bannedFor").asLong())
+        .isBetween(3_500L, 3_600L);
+    order("DELETE", "limits/banning?key=eve");
+    await().until(() -> admitted(serving(), 1, "/banning/x", USER, "eve") == 1);
+    assertThat(serving().http().get("/banning/x", USER, "eve").text()).contains("quota-exceeded");
+    assertThat(read(ordered(), "limits/banning?key=eve").get("bannedFor").asLong()).isZero();
+  }
+
+  @Test
+  void findsKeysOfSeveralPartsOfAddressesAndOnPlans() {
+    admitted(serving(), 3, "/mixed/7", USER, "a+b");
+    assertThat(remaining("a%20b?key=a%2Bb&key=7")).isEqualTo(1);
+    assertThat(remaining("a%20b?key=127.0.0.1")).isEqualTo(47);
+
+    admitted(serving(), 1, "/planned/x");
+    assertThat(remaining("planned?key=ip:127.0.0.1")).isEqualTo(1);
+    assertThat(remaining("planned?key=ip:127.0.0.1&plan=pro")).isEqualTo(19);
+  }
+
+  @Test
+  void theBoardHidesASecretKeyWhoseRowCanStillBeActedOn() {
+    admitted(serving(), 77, "/two/x", USER, "sk-live-123");
+    JsonNode row =
+        await()
+            .until(
+                () ->
+                    read(ordered(), "top?period=week")
+                        .get("consumers")
+                        .valueStream()
+                        .filter(each -> each.get("requests").asInt() == 77)
+                        .findAny(),
+                Optional::isPresent)
+            .orElseThrow();
+    assertThat(row.get("refused").asInt()).isEqualTo(74);
+    assertThat(row.get("key").asString()).startsWith("#").doesNotContain("sk-live");
+
+    String target = "two?id=" + row.get("id").asString();
+    order("POST", "overrides/" + target, "{\"limits\": \"5/day\"}");
+    assertThat(read(ordered(), "overrides/two?key=sk-live-123").get("key"))
+        .isEqualTo(row.get("key"));
+    assertThat(remaining(target)).isEqualTo(2);
+  }
+
+  @Test
+  void listsAHeldLockAndAForcedReleaseLetsTheWaiterIn() {
+    try (Http.Pending stuck = hold(serving(), "/order/42?gate=never")) {
+      Http.Pending waiter = serving().http().begin("POST", "/order/42", null);
+      JsonNode lock = read(ordered(), "locks").get("locks").get(0);
+      assertThat(
+              List.of(
+                  lock.get("name").asString(),
+                  lock.get("key").asString(),
+                  lock.get("token").asString()))
+          .containsExactly(
+              "order", "42", upstream.visits("/order/42").get(0).header("X-Fencing-Token"));
+
+      order("DELETE", "locks/order?key=42");
+      assertThat(waiter.reply().status()).isEqualTo(200);
+      assertProblem(stuck.reply(), 503);
+    }
+    assertThat(read(ordered(), "locks").get("locks")).isEmpty();
+    assertProblem(admin(ordered(), "DELETE", "locks/order?key=42"), 404);
+  }
+
+  @Test
+  void aPurgeEmptiesOneCache() {
+    List<String> pages =
+        IntStream.range(0, 20).mapToObj(i -> (i == 0 ? "/sport/" : "/news/") + i).toList();
+    pages.forEach(serving().http()::get);
+    order("DELETE", "cache/news");
+    await().until(() -> !serving().http().get("/news/1").header("Cache-Status").contains("hit"));
+    pages.forEach(serving().http()::get);
+    assertThat(upstream.visits("/news")).hasSize(38);
+    assertThat(upstream.visits("/sport")).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          POST   | overrides/api?key=x | {"limits": "8/eon"}              | 400 | unknown period 'eon'
+          POST   | overrides/api?key=x | {"limits": "8/s", "ttl": 60}     | 400 | ttl: '60' is not a number with a unit
+          POST   | overrides/api?key=x | {"limits": "8/s", "tll": "1h"}   | 400 | Did you mean 'ttl'?
+          POST   | overrides/api?key=x | {"limits":                       | 400 | not JSON
+          POST   | overrides/api?key=x | ``                               | 400 | Send a body
+          POST   | overrides/api       | {"limits": "8/s"}                | 400 | counts by header:x-user
+          GET    | limits/apj?key=x    | ``                               | 404 | Did you mean 'api'?
+          GET    | limits/api?id=short | ``                               | 400 | the id
+          GET    | top?period=eon      | ``                               | 400 | hour, day or week
+          DELETE | cache/api           | ``                               | 404 | SharedCache name
+          GET    | nothing             | ``                               | 404 | GET locks
+          """)
+  void aBadRequestIsToldTheCause(
+      String method, String path, String body, int status, String cause) {
+    Http.Reply reply = admin(ordered(), method, path, body);
+    assertProblem(reply, status);
+    assertThat(json(reply).get("detail").asString()).contains(cause);
+    assertProblem(admin(ordered(), "GET", "overrides/api?key=x"), 404);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"/actuator/sluice/locks", "/actuator/sluice;x/locks", "/actuator/%73luice/locks"})
+  void needsTheTokenAndIsNotOnTheTrafficPort(String path) {
+    assertProblem(ordered().management().get(path), 401);
+    assertProblem(ordered().management().get(path, "Authorization", "Bearer wrong"), 401);
+    assertProblem(ordered().http().get(path, "Authorization", "Bearer " + TOKEN), 404);
+  }
+}

@@ -1,0 +1,71 @@
+package dev.sluice.gateway;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.sluice.testkit.RedisCluster;
+import dev.sluice.testkit.Routes;
+import dev.sluice.testkit.TestGateway;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+class AdminOnRedisTest extends AdminContract {
+  private final Routes withJobs = routes.add("/hook/**", "Defer");
+
+  @AutoClose private final RedisCluster cluster = RedisCluster.start(0);
+  @AutoClose private final TestGateway first = start(withJobs, cluster.settings(), SECRET, ADMIN);
+  @AutoClose private final TestGateway second = start(withJobs, cluster.settings(), SECRET, ADMIN);
+
+  @Override
+  TestGateway serving() {
+    return first;
+  }
+
+  @Override
+  TestGateway ordered() {
+    return second;
+  }
+
+  @Test
+  void listsADeadLetterAndDeliversItAgain() {
+    String job = DeferTest.submit(first.http(), "/hook/a?status=400");
+    String id = job.substring(job.lastIndexOf('/') + 1);
+    DeferTest.awaitState(first.http(), job, "dead");
+    JsonNode letter = read(second, "jobs?state=dead").get("jobs").get(0);
+    assertThat(Stream.of("id", "route", "failure").map(member -> letter.get(member).asString()))
+        .containsExactly(id, "hook", "the upstream answered 400");
+    assertThat(Instant.parse(letter.get("diedAt").asString())).isInThePast();
+
+    order("POST", "jobs/" + id);
+    await().until(() -> upstream.visits("/hook/a").size() == 2);
+
+    String waiting = DeferTest.submit(first.http(), "/hook/b", DeferTest.AFTER, "3600");
+    assertProblem(admin(second, "POST", waiting.replace("/_sluice/", "")), 409);
+  }
+
+  @Test
+  void showsTheFleetAndThisGatewaysDecisions() {
+    await().until(() -> read(second, "fleet").get("gateways").asInt() == 2);
+    assertThat(read(second, "fleet").get("nodes"))
+        .hasSize(3)
+        .allMatch(node -> node.get("trouble").isNull() && node.get("usedMemory").asLong() > 0);
+    admitted(second, 7, "/api/x", USER, "counted");
+    JsonNode api = read(second, "decisions").get("routes").get(0);
+    assertThat(List.of(api.get("admitted").asInt(), api.get("refused").asInt()))
+        .containsExactly(5, 2);
+    assertThat(metric(second, "sluice_redis_calls_seconds_count")).isPositive();
+    assertThat(metric(second, "sluice_redis_memory_used_bytes")).isPositive();
+  }
+
+  @Test
+  void aGatewayThatStartsLaterKnowsTheOverridesFromItsFirstRequest() {
+    order("POST", "overrides/api?key=blocked", "{\"limits\": \"0/s\"}");
+    try (TestGateway late = start(withJobs, cluster.settings(), SECRET)) {
+      assertThat(admitted(late, 1, "/api/x", USER, "blocked")).isZero();
+    }
+  }
+}
