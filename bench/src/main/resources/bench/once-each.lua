@@ -1,11 +1,10 @@
 -- A wrk script that sends exactly one request for each of USERS users.
 --
---   wrk -t1 -s once-each.lua URL -- PREFIX USERS
+--   wrk -t1 -s once-each.lua URL -- PREFIX USERS KIND BODY
 --
--- wrk stops by the clock only, so the script ends the process: with 0 once every user has had a 200, else with 1.
+-- wrk stops by the clock only, so the script ends the process: with 0 once every user has had a 2xx, else with 1.
 
--- luacheck: globals init request response done
--- luacheck: read globals wrk
+-- luacheck: globals init request response done wrk
 
 local prefix, users
 local sent = -1 -- wrk calls request() once to check it, and does not send the result
@@ -18,6 +17,9 @@ end
 
 function init(args)
   prefix, users = args[1], tonumber(args[2])
+  if args[3] ~= "GET" then
+    wrk.method, wrk.body = "POST", args[4]
+  end
 end
 
 function request()
@@ -25,12 +27,13 @@ function request()
     return "" -- parks this connection
   end
   sent = sent + 1
-  return wrk.format(nil, nil, { ["X-User"] = prefix .. sent })
+  wrk.headers["X-User"] = prefix .. sent
+  return wrk.format()
 end
 
 function response(status)
-  if status ~= 200 then
-    fail("expected 200, got " .. status)
+  if status >= 300 then
+    fail("expected success, got " .. status)
   end
   answered = answered + 1
   if answered == users then

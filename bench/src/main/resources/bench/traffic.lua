@@ -1,19 +1,14 @@
 -- A wrk script that sends each request as one of USERS users, and counts the answers by status.
 --
---   wrk -t1 -s traffic.lua URL -- PREFIX USERS SKEW KIND
+--   wrk -t1 -s traffic.lua URL -- PREFIX USERS KIND BODY SKEW SEED
 --
 -- The user of rank r is drawn with weight 1 / r^SKEW: 0 spreads requests evenly, 1 is Zipf's law.
--- KIND is a Traffic.Kind: a POST has an Idempotency-Key, and is always from the first user.
+-- KIND is a Traffic.Kind, and BODY is what a POST carries.
 -- The last line printed is for Tally.parse.
 
--- luacheck: globals setup init request response done statuses
--- luacheck: read globals wrk
+-- luacheck: globals setup init request response done statuses wrk
 
-local SEED = 1
-local ORDER = '{"item": "ticket", "count": 1}'
-
-local requests = {}
-local cumulative_weights = {}
+local next_request
 local worker
 
 statuses = {} -- global, as done() runs in another Lua state and can fetch only globals
@@ -23,46 +18,54 @@ function setup(thread)
   worker = thread
 end
 
-local function post(user, key)
-  return wrk.format("POST", nil, { ["X-User"] = user, ["Idempotency-Key"] = key }, ORDER)
-end
-
-local function draw_get()
-  local low, high = 1, #requests
-  local draw = math.random() * cumulative_weights[high]
-  while low < high do
-    local middle = math.floor((low + high) / 2)
-    if cumulative_weights[middle] <= draw then
-      low = middle + 1
-    else
-      high = middle
-    end
+-- Returns a function that draws a rank.
+local function ranks(users, skew)
+  if skew == 0 then
+    return function() return math.random(users) end
   end
-  return requests[low]
-end
-
-local next_request = draw_get
-
-function init(args)
-  local prefix, users, skew = args[1], tonumber(args[2]), tonumber(args[3])
-  local kind = args[4]
-  if kind == "POST_WITH_SAME_KEY" then
-    local same = post(prefix .. 1, "same")
-    next_request = function() return same end
-  elseif kind == "POST_WITH_NEW_KEY" then
-    local run, sent = os.time(), 0 -- no two runs start in the same second
-    next_request = function()
-      sent = sent + 1
-      return post(prefix .. 1, run .. "-" .. sent)
-    end
-  end
-  local total = 0
+  local cumulative_weights, total = {}, 0
   for rank = 1, users do
     total = total + rank ^ -skew
     cumulative_weights[rank] = total
-    requests[rank] = wrk.format(nil, nil, { ["X-User"] = prefix .. rank })
   end
-  math.randomseed(SEED)
+  return function()
+    local low, high, draw = 1, users, math.random() * total
+    while low < high do
+      local middle = math.floor((low + high) / 2)
+      if cumulative_weights[middle] <= draw then
+        low = middle + 1
+      else
+        high = middle
+      end
+    end
+    return low
+  end
+end
+
+-- Returns a function that makes a request whose header is the prefix and the next suffix.
+local function varying(header, prefix, next_suffix)
+  wrk.headers[header] = prefix .. "\0"
+  local head, tail = wrk.format():match("(.*)%z(.*)")
+  return function() return head .. next_suffix() .. tail end
+end
+
+function init(args)
+  local prefix, users, kind = args[1], tonumber(args[2]), args[3]
+  math.randomseed(tonumber(args[6]))
+  if kind ~= "GET" then
+    wrk.method, wrk.body = "POST", args[4]
+  end
+  if kind == "POST_WITH_NEW_KEY" then
+    local sent = 0
+    wrk.headers["X-User"] = prefix .. 1
+    next_request = varying("Idempotency-Key", args[6] .. "-", function()
+      sent = sent + 1
+      return sent
+    end)
+  else
+    wrk.headers["Idempotency-Key"] = kind == "POST_WITH_SAME_KEY" and "same" or nil
+    next_request = varying("X-User", prefix, ranks(users, tonumber(args[5])))
+  end
 end
 
 function request()

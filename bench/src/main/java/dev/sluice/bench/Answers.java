@@ -5,6 +5,7 @@ import java.util.Set;
 /** The statuses that a case must get for its figures to mean what their row says. */
 enum Answers {
   ALL_ADMITTED("only 200s", Set.of(200)),
+  ALL_ACCEPTED("only 202s", Set.of(202)),
   SOME_REFUSED("200s and 429s", Set.of(200, 429)),
   MOST_REFUSED("200s and more 429s", Set.of(200, 429));
 

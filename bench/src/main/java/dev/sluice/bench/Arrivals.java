@@ -16,12 +16,13 @@ record Arrivals(List<Long> millis) {
     }
   }
 
-  /** Reads one user's lines from nginx's log, such as {@code 1700000000.250 alice}. */
+  /** Reads one user's lines from nginx's log. */
   static Arrivals parse(List<String> log, String user) {
     return new Arrivals(
         log.stream()
-            .filter(line -> line.endsWith(" " + user))
-            .map(line -> Long.valueOf(line.substring(0, line.indexOf(' ')).replace(".", "")))
+            .map(Nginx.Arrival::parse)
+            .filter(arrival -> arrival.user().equals(user))
+            .map(Nginx.Arrival::millis)
             .sorted()
             .toList());
   }

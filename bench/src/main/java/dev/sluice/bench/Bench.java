@@ -6,7 +6,12 @@ import java.util.List;
 /** The entry point of {@code scripts/bench}: Markdown on standard output, progress on error. */
 final class Bench {
   private static final List<Suite> SUITES =
-      List.of(new LimitsSuite(), new AlgorithmsSuite(), new ReplaySuite(), new LocksSuite());
+      List.of(
+          new LimitsSuite(),
+          new AlgorithmsSuite(),
+          new ReplaySuite(),
+          new LocksSuite(),
+          new DeferSuite());
 
   private Bench() {}
 
@@ -33,9 +38,9 @@ final class Bench {
 
   private static void run(Options options) throws IOException, InterruptedException {
     var report = new Report(System.out);
-    for (LibrarySuite suite : options.suites(LibrarySuite.class)) {
+    for (StandaloneSuite suite : options.suites(StandaloneSuite.class)) {
       try (var workspace = Workspace.create()) {
-        suite.run(workspace, options.pace(suite), report);
+        suite.run(workspace, options, report);
       }
     }
     if (!options.suites(GatewaySuite.class).isEmpty()) {
@@ -47,10 +52,17 @@ final class Bench {
   private static void runOnGateway(Options options, Report report)
       throws IOException, InterruptedException {
     try (var workspace = Workspace.create()) {
-      Rig rig = Rig.start(workspace, options);
-      report.table("Gateway: set-up", Environment.describe(workspace, rig));
-      rig.warmUp();
-      for (GatewaySuite suite : options.suites(GatewaySuite.class)) {
+      List<GatewaySuite> suites = options.suites(GatewaySuite.class);
+      List<Route> routes = suites.stream().flatMap(GatewaySuite::routes).distinct().toList();
+      Rig rig = Rig.start(workspace, options, routes, Gateway.HEAP_MB);
+      report.table("Gateway: set-up", Environment.describe(workspace, rig, suites));
+      for (GatewaySuite suite : suites) {
+        suite.prime(rig);
+      }
+      rig.warmUp(
+          suites.stream().flatMap(suite -> suite.cases().stream()).toList(),
+          options.warmUp(suites));
+      for (GatewaySuite suite : suites) {
         suite.run(rig, report);
       }
     }

@@ -6,6 +6,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import java.util.regex.Matcher;
@@ -18,14 +19,15 @@ final class Environment {
 
   private Environment() {}
 
-  /** For the gateway suites. */
-  static Table describe(Workspace workspace, Rig rig) throws IOException, InterruptedException {
+  /** For the suites that run on this rig. */
+  static Table describe(Workspace workspace, Rig rig, List<? extends Suite> suites)
+      throws IOException, InterruptedException {
     String libraries = entries(rig.gateway().jar());
-    Table table = common(workspace, rig.redis(), rig.options().gatewayWarmUp());
-    for (Suite suite : rig.options().suites(GatewaySuite.class)) {
+    Table table = common(workspace, rig.redis(), rig.options().warmUp(suites));
+    for (Suite suite : suites) {
       table.row("rounds, " + suite.name(), rig.options().pace(suite).schedule());
     }
-    table.row("Java", Runtime.version() + ", " + Gateway.HEAP_MB + " MB heap");
+    table.row("Java", Runtime.version() + ", " + rig.gateway().heapMb() + " MB heap");
     table.row("Sluice", find("sluice-filters-(.+)\\.jar", libraries));
     table.row(
         "Spring Cloud Gateway", find("/spring-cloud-gateway-server-webflux-(.+)\\.jar", libraries));

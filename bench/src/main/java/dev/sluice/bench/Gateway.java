@@ -9,12 +9,13 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 
 /**
  * The service's own jar in a process of its own. Boot's PropertiesLauncher adds this module's jar
  * to it, for {@link RivalsAutoConfiguration}.
  */
-record Gateway(ProcessHandle process, int port, Path jar, Path log) {
+record Gateway(ProcessHandle process, int port, int heapMb, Path jar, Path log) {
   static final int HEAP_MB = 512;
 
   private static final Path SERVICE_JAR = Path.of("gateway-app/target/sluice.jar");
@@ -22,7 +23,7 @@ record Gateway(ProcessHandle process, int port, Path jar, Path log) {
   private static final int LOG_LINES_SHOWN = 20;
 
   static Gateway start(
-      Workspace workspace, List<Route> routes, Nginx upstream, Map<String, ?> settings)
+      Workspace workspace, List<Route> routes, Nginx upstream, Map<String, ?> settings, int heapMb)
       throws IOException, InterruptedException {
     // Copies, as a build during the run would change the jars under the JVM.
     Path jar = workspace.copy(SERVICE_JAR);
@@ -36,8 +37,8 @@ record Gateway(ProcessHandle process, int port, Path jar, Path log) {
             log,
             () -> isReady(managementPort),
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "-Xms" + HEAP_MB + "m",
-            "-Xmx" + HEAP_MB + "m",
+            "-Xms" + heapMb + "m",
+            "-Xmx" + heapMb + "m",
             "-Dloader.path=" + rivals,
             "-cp",
             jar.toString(),
@@ -47,7 +48,7 @@ record Gateway(ProcessHandle process, int port, Path jar, Path log) {
             "--server.port=" + port,
             "--management.server.address=127.0.0.1",
             "--management.server.port=" + managementPort);
-    return new Gateway(process, port, jar, log);
+    return new Gateway(process, port, heapMb, jar, log);
   }
 
   String url(Route route) {
@@ -79,6 +80,7 @@ record Gateway(ProcessHandle process, int port, Path jar, Path log) {
   private static String yaml(List<Route> routes, Nginx upstream, Map<String, ?> settings) {
     var yaml = new StringBuilder();
     settings.forEach((name, value) -> yaml.append("%s: '%s'\n".formatted(name, value)));
+    yaml.append("sluice.secret: '%s'\n".formatted(UUID.randomUUID()));
     // On a machine this busy, a healthy Redis can miss the default.
     yaml.append("sluice.redis.timeout: 2s\n");
     yaml.append("spring.cloud.gateway.server.webflux.routes:\n");

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** The lock under the Lock filter beside Redisson's RLock, both called as libraries. */
-final class LocksSuite implements LibrarySuite {
+final class LocksSuite implements StandaloneSuite {
   private static final Callers DISTINCT = new Callers("64 on distinct keys", 64, 64);
   private static final Callers CONTENDED = new Callers("16 on one key", 16, 1);
   private static final Callers ALONE = new Callers("one caller", 1, 1);
@@ -29,8 +29,9 @@ final class LocksSuite implements LibrarySuite {
   }
 
   @Override
-  public void run(Workspace workspace, Pace pace, Report report)
+  public void run(Workspace workspace, Options options, Report report)
       throws IOException, InterruptedException {
+    Pace pace = options.pace(this);
     System.err.println("Starting Redis servers for the locks");
     Library sluice = sluice("Sluice", 1, workspace);
     Library redlock = sluice("Sluice Redlock on five servers", REDLOCK_SERVERS, workspace);

@@ -4,11 +4,26 @@ import dev.sluice.testkit.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 
 /** The upstream, which costs far less than the gateway in front of it. */
 record Nginx(int port, Path arrivalLog) {
   /** nginx.conf logs the requests of Sluice's routes whose name starts with this. */
   static final String WATCHED = "watched-";
+
+  private static final Duration LULL = Duration.ofMillis(200);
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+  /** A request on a watched route. */
+  record Arrival(long millis, String user) {
+    /** Reads a line of the log, such as {@code 1700000000.250 alice}. */
+    static Arrival parse(String line) {
+      String[] words = line.split(" ", 2);
+      return new Arrival(Long.parseLong(words[0].replace(".", "")), words[1]);
+    }
+  }
 
   static Nginx start(Workspace workspace) throws IOException, InterruptedException {
     int port = Ports.free();
@@ -28,6 +43,27 @@ record Nginx(int port, Path arrivalLog) {
   /** When this user's requests came in on the watched routes. */
   Arrivals arrivalsOf(String user) throws IOException {
     return Arrivals.parse(Files.readAllLines(arrivalLog), user);
+  }
+
+  /**
+   * Waits until at least so many requests have come and no more are coming, and empties the log.
+   * Reading it while it grows would take CPU from what is being measured.
+   */
+  List<Arrival> takeArrivals(long least) throws IOException, InterruptedException {
+    Instant deadline = Instant.now().plus(PATIENCE);
+    while (Instant.now().isBefore(deadline)) {
+      long size = Files.size(arrivalLog);
+      Thread.sleep(LULL.toMillis());
+      List<String> lines =
+          Files.size(arrivalLog) == size ? Files.readAllLines(arrivalLog) : List.of();
+      if (lines.size() >= least) {
+        Files.writeString(arrivalLog, "");
+        return lines.stream().map(Arrival::parse).toList();
+      }
+    }
+    throw new InvalidRunException(
+        "%d of %d requests reached the upstream"
+            .formatted(Files.readAllLines(arrivalLog).size(), least));
   }
 
   String url() {

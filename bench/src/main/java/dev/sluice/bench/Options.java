@@ -68,9 +68,9 @@ record Options(
         rounds.orElse(own.rounds()), span.orElse(own.span()), warmUp.orElse(own.warmUp()));
   }
 
-  /** The gateway suites share one warm-up: the longest that any of them needs. */
-  Duration gatewayWarmUp() {
-    return suites(GatewaySuite.class).stream()
+  /** Suites on one gateway share one warm-up: the longest that any of them needs. */
+  Duration warmUp(List<? extends Suite> sharing) {
+    return sharing.stream()
         .map(suite -> pace(suite).warmUp())
         .max(Duration::compareTo)
         .orElse(Duration.ZERO);

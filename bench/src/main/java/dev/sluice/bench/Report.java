@@ -3,6 +3,7 @@ package dev.sluice.bench;
 import static dev.sluice.bench.Figures.number;
 
 import java.io.PrintStream;
+import java.util.List;
 
 /** Prints each table as it comes, and the targets of all suites at the end. */
 final class Report {
@@ -18,18 +19,30 @@ final class Report {
   }
 
   void atLeast(double bound, String figure, double measured) {
-    target(figure, "at least " + number(bound), measured, measured >= bound);
+    atLeast(bound, figure, new Rounds(List.of(measured)));
   }
 
   void atMost(double bound, String figure, double measured) {
-    target(figure, "at most " + number(bound), measured, measured <= bound);
+    atMost(bound, figure, new Rounds(List.of(measured)));
+  }
+
+  void atLeast(double bound, String figure, Rounds measured) {
+    target(figure, "at least " + number(bound), measured, measured.median() >= bound);
+  }
+
+  void atMost(double bound, String figure, Rounds measured) {
+    target(figure, "at most " + number(bound), measured, measured.median() <= bound);
   }
 
   void finish() {
     table("Targets", targets);
   }
 
-  private void target(String figure, String target, double measured, boolean met) {
-    targets.row(figure, target, number(measured), met ? "met" : "missed");
+  private void target(String figure, String target, Rounds measured, boolean met) {
+    String range =
+        measured.values().size() > 1
+            ? " (%s to %s)".formatted(number(measured.least()), number(measured.most()))
+            : "";
+    targets.row(figure, target, number(measured.median()) + range, met ? "met" : "missed");
   }
 }

@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 
 /** The samples {@code S} of several cases {@code C}, summed up over their rounds. */
@@ -19,9 +20,20 @@ final class Results<C, S> {
     return List.copyOf(samples.keySet());
   }
 
+  /** The same rounds, with a part of each sample. */
+  <P> Results<C, P> map(Function<S, P> part) {
+    var parts = new Results<C, P>();
+    samples.forEach((measured, all) -> all.forEach(one -> parts.add(measured, part.apply(one))));
+    return parts;
+  }
+
+  Rounds rounds(C measured, ToDoubleFunction<S> figure) {
+    List<S> all = Objects.requireNonNull(samples.get(measured), measured::toString);
+    return new Rounds(all.stream().map(figure::applyAsDouble).toList());
+  }
+
   double median(C measured, ToDoubleFunction<S> figure) {
-    double[] values = sorted(measured, figure);
-    return (values[(values.length - 1) / 2] + values[values.length / 2]) / 2;
+    return rounds(measured, figure).median();
   }
 
   /** The first case's median as a multiple of the second's. */
@@ -29,14 +41,14 @@ final class Results<C, S> {
     return median(first, figure) / median(second, figure);
   }
 
-  /** The gap between the fastest round and the slowest, as a share of the median. */
-  double spread(C measured, ToDoubleFunction<S> rate) {
-    double[] rates = sorted(measured, rate);
-    return (rates[rates.length - 1] - rates[0]) / median(measured, rate);
+  /** The first case's figure as a multiple of the second's in the same round. */
+  Rounds ratioByRound(C first, C second, ToDoubleFunction<S> figure) {
+    return rounds(first, figure).over(rounds(second, figure));
   }
 
-  private double[] sorted(C measured, ToDoubleFunction<S> figure) {
-    List<S> rounds = Objects.requireNonNull(samples.get(measured), measured::toString);
-    return rounds.stream().mapToDouble(figure).sorted().toArray();
+  /** The gap between the fastest round and the slowest, as a share of the median. */
+  double spread(C measured, ToDoubleFunction<S> rate) {
+    Rounds rates = rounds(measured, rate);
+    return (rates.most() - rates.least()) / rates.median();
   }
 }

@@ -4,40 +4,27 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.stream.Stream;
 
-/** wrk, one gateway, one Redis and the upstream, which all gateway suites of a run share. */
+/** wrk, one gateway, one Redis and the upstream. */
 record Rig(Options options, Wrk wrk, Gateway gateway, Redis redis, Nginx upstream) {
   private static final Duration WARM_UP_TURN = Duration.ofSeconds(1);
 
   /** Lets the requests that wrk abandoned when it stopped run to their end. */
   private static final Duration DRAIN = Duration.ofMillis(100);
 
-  static Rig start(Workspace workspace, Options options) throws IOException, InterruptedException {
+  static Rig start(Workspace workspace, Options options, List<Route> routes, int heapMb)
+      throws IOException, InterruptedException {
     System.err.println("Starting Redis, nginx and the gateway");
     Redis redis = Redis.start(workspace);
-    List<Route> routes =
-        options.suites(GatewaySuite.class).stream().flatMap(Rig::routes).distinct().toList();
     Nginx upstream = Nginx.start(workspace);
-    var gateway = Gateway.start(workspace, routes, upstream, redis.server().settings());
+    var gateway = Gateway.start(workspace, routes, upstream, redis.server().settings(), heapMb);
     return new Rig(options, new Wrk(workspace), gateway, redis, upstream);
   }
 
-  private static Stream<Route> routes(GatewaySuite suite) {
-    return Stream.concat(suite.cases().stream().map(Case::route), suite.coldRoutes().stream());
-  }
-
   /** Takes the cases in short turns, so that the JIT compiles for all of them alike. */
-  void warmUp() throws IOException, InterruptedException {
-    List<Case> cases =
-        options.suites(GatewaySuite.class).stream()
-            .flatMap(suite -> suite.cases().stream())
-            .toList();
-    for (GatewaySuite suite : options.suites(GatewaySuite.class)) {
-      suite.prime(this);
-    }
-    System.err.println("Warming up for " + options.gatewayWarmUp().toSeconds() + " s");
-    Instant end = Instant.now().plus(options.gatewayWarmUp());
+  void warmUp(List<Case> cases, Duration length) throws IOException, InterruptedException {
+    System.err.println("Warming up for " + length.toSeconds() + " s");
+    Instant end = Instant.now().plus(length);
     Instant quiet = Instant.now();
     for (int turn = 0; Instant.now().isBefore(end); turn++) {
       Case next = cases.get(turn % cases.size());
@@ -62,7 +49,7 @@ record Rig(Options options, Wrk wrk, Gateway gateway, Redis redis, Nginx upstrea
     return new Sample(tally, work().since(before));
   }
 
-  private Work work() {
+  Work work() {
     return new Work(gateway.cpu(), redis.cpu(), redis.server().scriptCalls());
   }
 

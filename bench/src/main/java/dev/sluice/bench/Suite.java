@@ -1,7 +1,7 @@
 package dev.sluice.bench;
 
 /** The measurements of one capability, and the targets that they are held to. */
-sealed interface Suite permits GatewaySuite, LibrarySuite {
+sealed interface Suite permits GatewaySuite, StandaloneSuite {
   /** What the command line calls it. */
   String name();
 

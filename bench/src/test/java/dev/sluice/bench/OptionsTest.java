@@ -30,17 +30,15 @@ class OptionsTest {
 
   @Test
   void warmsTheGatewayForAsLongAsItsSuitesNeed() {
-    assertThat(parse("algorithms locks").gatewayWarmUp())
-        .isEqualTo(new AlgorithmsSuite().pace().warmUp());
-    assertThat(parse("algorithms limits").gatewayWarmUp())
-        .isEqualTo(new LimitsSuite().pace().warmUp());
+    assertThat(gatewayWarmUp("algorithms locks")).isEqualTo(new AlgorithmsSuite().pace().warmUp());
+    assertThat(gatewayWarmUp("algorithms limits")).isEqualTo(new LimitsSuite().pace().warmUp());
   }
 
   @Test
-  void needsNoGatewayForALibrarySuite() {
+  void needsNoGatewayForAStandaloneSuite() {
     Options options = parse("locks");
 
-    assertThat(options.suites(LibrarySuite.class)).hasSize(1);
+    assertThat(options.suites(StandaloneSuite.class)).hasSize(1);
     assertThat(options.suites(GatewaySuite.class)).isEmpty();
   }
 
@@ -56,6 +54,11 @@ class OptionsTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> parse(line))
         .withMessageContaining(culprit);
+  }
+
+  private Duration gatewayWarmUp(String line) {
+    Options options = parse(line);
+    return options.warmUp(options.suites(GatewaySuite.class));
   }
 
   private Options parse(String line) {

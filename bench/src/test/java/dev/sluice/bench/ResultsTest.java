@@ -23,6 +23,15 @@ class ResultsTest {
   }
 
   @Test
+  void takesRatiosWithinARound() {
+    addRounds(plain, 1_000, 100, 400);
+    addRounds(limited, 500, 50, 800);
+
+    assertThat(results.ratioByRound(limited, plain, Sample::requestsPerSecond).values())
+        .containsExactly(0.5, 0.5, 2.0);
+  }
+
+  @Test
   void tabulatesCostsForEachRequest() {
     addRounds(plain, 9_500, 10_000, 10_800);
 
