@@ -35,7 +35,7 @@
     <!-- The last releases of these two that run on Java 17. -->
     <error-prone.version>2.42.0</error-prone.version>
     <google-java-format.version>1.28.0</google-java-format.version>
-    <error-prone.flags>-Xplugin:ErrorProne -XepOpt:NullAway:OnlyNullMarked=true</error-prone.flags>
+    <error-prone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -XepOpt:NullAway:OnlyNullMarked=true</error-prone.flags>
   </properties>
 
   <dependencyManagement>

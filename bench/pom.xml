@@ -12,6 +12,8 @@
   <description>Measures the service's jar beside its rivals. Run it with scripts/bench.</description>
 
   <properties>
+    <bucket4j.version>8.19.0</bucket4j.version>
+    <jmh.version>1.37</jmh.version>
     <redisson.version>4.8.0</redisson.version>
   </properties>
 
@@ -24,7 +26,17 @@
       <groupId>dev.sluice</groupId>
       <artifactId>sluice-filters</artifactId>
     </dependency>
-    <!-- The gateway under test is given this module's own classes, and none of its dependencies. -->
+    <!-- The gateway under test is given this module's own classes, and of its dependencies only Bucket4j. -->
+    <dependency>
+      <groupId>com.bucket4j</groupId>
+      <artifactId>bucket4j_jdk17-lettuce</artifactId>
+      <version>${bucket4j.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-core</artifactId>
+      <version>${jmh.version}</version>
+    </dependency>
     <dependency>
       <groupId>org.redisson</groupId>
       <artifactId>redisson</artifactId>
@@ -35,6 +47,18 @@
   <build>
     <finalName>sluice-bench</finalName>
     <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <annotationProcessorPaths combine.children="append">
+            <path>
+              <groupId>org.openjdk.jmh</groupId>
+              <artifactId>jmh-generator-annprocess</artifactId>
+              <version>${jmh.version}</version>
+            </path>
+          </annotationProcessorPaths>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>

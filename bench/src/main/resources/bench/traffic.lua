@@ -78,8 +78,9 @@ end
 
 function done(summary, latency)
   local errors = summary.errors
-  io.write(string.format("tally span_us=%d p99_us=%d socket_errors=%d",
-    summary.duration, latency:percentile(99), errors.connect + errors.read + errors.write + errors.timeout))
+  io.write(string.format("tally span_us=%d p50_us=%d p99_us=%d socket_errors=%d",
+    summary.duration, latency:percentile(50), latency:percentile(99),
+    errors.connect + errors.read + errors.write + errors.timeout))
   for status, count in pairs(worker:get("statuses")) do
     io.write(string.format(" %d=%d", status, count))
   end

@@ -8,6 +8,8 @@ final class Bench {
   private static final List<Suite> SUITES =
       List.of(
           new LimitsSuite(),
+          new KeysSuite(),
+          new DecisionsSuite(),
           new AlgorithmsSuite(),
           new ReplaySuite(),
           new LocksSuite(),
@@ -60,7 +62,7 @@ final class Bench {
         suite.prime(rig);
       }
       rig.warmUp(
-          suites.stream().flatMap(suite -> suite.cases().stream()).toList(),
+          options.chosen(suites.stream().flatMap(suite -> suite.cases().stream()).toList()),
           options.warmUp(suites));
       for (GatewaySuite suite : suites) {
         suite.run(rig, report);

@@ -72,7 +72,7 @@ record Burst(int jobs, Duration span, Work work, Duration scriptTime) {
   }
 
   double gatewayMicrosPerJob() {
-    return work.jvmCpu().toNanos() / 1e3 / jobs;
+    return work.cpu().toNanos() / 1e3 / jobs;
   }
 
   double redisMicrosPerJob() {

@@ -31,6 +31,7 @@ final class Environment {
     table.row("Sluice", find("sluice-filters-(.+)\\.jar", libraries));
     table.row(
         "Spring Cloud Gateway", find("/spring-cloud-gateway-server-webflux-(.+)\\.jar", libraries));
+    table.row("Bucket4j", versionOf("bucket4j_jdk17-core"));
     table.row("nginx", find("nginx/(\\S+)", workspace.run("nginx", "-v").output()));
     table.row("wrk", find("wrk (\\S+)", workspace.run("wrk", "-v").output()));
     return table;
@@ -43,10 +44,13 @@ final class Environment {
     table.row("rounds", pace.schedule());
     table.row("Java", Runtime.version().toString());
     for (String artifact : artifacts) {
-      table.row(
-          artifact, find(artifact + "-(\\d[^/]*)\\.jar", System.getProperty("java.class.path")));
+      table.row(artifact, versionOf(artifact));
     }
     return table;
+  }
+
+  private static String versionOf(String artifact) {
+    return find(artifact + "-(\\d[^/]*)\\.jar", System.getProperty("java.class.path"));
   }
 
   private static Table common(Workspace workspace, Redis redis, Duration warmUp)

@@ -1,42 +1,52 @@
 package dev.sluice.bench;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.sluice.testkit.Http;
 import dev.sluice.testkit.Ports;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The service's own jar in a process of its own. Boot's PropertiesLauncher adds this module's jar
- * to it, for {@link RivalsAutoConfiguration}.
+ * and Bucket4j's to it, for {@link RivalsAutoConfiguration}.
  */
-record Gateway(ProcessHandle process, int port, int heapMb, Path jar, Path log) {
+record Gateway(ProcessHandle process, int port, int heapMb, Path jar, Path log) implements Proxy {
   static final int HEAP_MB = 512;
 
   private static final Path SERVICE_JAR = Path.of("gateway-app/target/sluice.jar");
   private static final Path RIVALS_JAR = Path.of("bench/target/sluice-bench.jar");
-  private static final int LOG_LINES_SHOWN = 20;
 
   static Gateway start(
-      Workspace workspace, List<Route> routes, Nginx upstream, Map<String, ?> settings, int heapMb)
+      Workspace workspace,
+      List<Route> routes,
+      Nginx upstream,
+      Map<String, ?> settings,
+      int heapMb,
+      List<String> jvmOptions)
       throws IOException, InterruptedException {
     // Copies, as a build during the run would change the jars under the JVM.
     Path jar = workspace.copy(SERVICE_JAR);
-    Path rivals = workspace.copy(RIVALS_JAR);
+    String rivals =
+        Stream.concat(Stream.of(workspace.copy(RIVALS_JAR).toString()), bucket4jJars())
+            .collect(joining(","));
     Path config = workspace.write("gateway.yml", yaml(routes, upstream, settings));
     Path log = workspace.folder().resolve("gateway.log");
     int port = Ports.free();
     int managementPort = Ports.free();
-    ProcessHandle process =
-        workspace.serve(
-            log,
-            () -> isReady(managementPort),
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(jvmOptions);
+    command.addAll(
+        List.of(
             "-Xms" + heapMb + "m",
             "-Xmx" + heapMb + "m",
             "-Dloader.path=" + rivals,
@@ -47,12 +57,10 @@ record Gateway(ProcessHandle process, int port, int heapMb, Path jar, Path log) 
             "--server.address=127.0.0.1",
             "--server.port=" + port,
             "--management.server.address=127.0.0.1",
-            "--management.server.port=" + managementPort);
+            "--management.server.port=" + managementPort));
+    ProcessHandle process =
+        workspace.serve(log, () -> isReady(managementPort), command.toArray(String[]::new));
     return new Gateway(process, port, heapMb, jar, log);
-  }
-
-  String url(Route route) {
-    return "http://127.0.0.1:" + port + route.path();
   }
 
   /** Sends one request as this user, and fails unless it is admitted. */
@@ -63,18 +71,10 @@ record Gateway(ProcessHandle process, int port, int heapMb, Path jar, Path log) 
     }
   }
 
-  /** The CPU time of all its threads so far, the collector's and the compiler's included. */
-  Duration cpu() {
-    return process
-        .info()
-        .totalCpuDuration()
-        .orElseThrow(() -> new InvalidRunException("the gateway has ended"));
-  }
-
-  String endOfLog() throws IOException {
-    List<String> lines = Files.readAllLines(log);
-    return String.join(
-        "\n", lines.subList(Math.max(0, lines.size() - LOG_LINES_SHOWN), lines.size()));
+  private static Stream<String> bucket4jJars() {
+    return Pattern.compile(File.pathSeparator)
+        .splitAsStream(System.getProperty("java.class.path"))
+        .filter(entry -> Path.of(entry).toFile().getName().startsWith("bucket4j"));
   }
 
   private static String yaml(List<Route> routes, Nginx upstream, Map<String, ?> settings) {

@@ -28,7 +28,7 @@ record LockSample(long pairs, Duration took, Work work) {
   }
 
   double jvmMicrosPerPair() {
-    return work.jvmCpu().toNanos() / 1e3 / pairs;
+    return work.cpu().toNanos() / 1e3 / pairs;
   }
 
   double redisMicrosPerPair() {

@@ -10,7 +10,7 @@ import java.util.List;
 
 /** The upstream, which costs far less than the gateway in front of it. */
 record Nginx(int port, Path arrivalLog) {
-  /** nginx.conf logs the requests of Sluice's routes whose name starts with this. */
+  /** upstream.conf logs the requests of Sluice's routes whose name starts with this. */
   static final String WATCHED = "watched-";
 
   private static final Duration LULL = Duration.ofMillis(200);
@@ -27,17 +27,26 @@ record Nginx(int port, Path arrivalLog) {
 
   static Nginx start(Workspace workspace) throws IOException, InterruptedException {
     int port = Ports.free();
+    serve(workspace, "upstream", port);
+    return new Nginx(port, workspace.folder().resolve("arrivals.log"));
+  }
+
+  /** Starts an nginx that serves what NAME.conf says, and logs to NAME.log. */
+  static ProcessHandle serve(Workspace workspace, String name, Object... ports)
+      throws IOException, InterruptedException {
     Path folder = workspace.folder();
-    Path config = workspace.write("nginx.conf", Workspace.resource("nginx.conf").formatted(port));
-    workspace.serve(
-        folder.resolve("nginx.log"),
-        () -> Files.exists(folder.resolve("nginx.pid")), // written once it listens
+    workspace.write(name + ".conf", Workspace.resource(name + ".conf").formatted(ports));
+    Path config =
+        workspace.write(
+            "nginx-" + name + ".conf", Workspace.resource("nginx.conf").formatted(name));
+    return workspace.serve(
+        folder.resolve(name + ".log"),
+        () -> Files.exists(folder.resolve(name + ".pid")), // written once it listens
         "nginx",
         "-p",
         folder.toString(),
         "-c",
         config.toString());
-    return new Nginx(port, folder.resolve("arrivals.log"));
   }
 
   /** When this user's requests came in on the watched routes. */

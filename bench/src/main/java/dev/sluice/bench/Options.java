@@ -3,11 +3,13 @@ package dev.sluice.bench;
 import static java.util.stream.Collectors.joining;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
+import java.util.regex.Pattern;
 
 /** The command line. Each suite has a pace of its own, and an option overrides that of all. */
 record Options(
@@ -15,7 +17,11 @@ record Options(
     Optional<Integer> rounds,
     Optional<Duration> span,
     Optional<Duration> warmUp,
-    int idleKeys) {
+    int idleKeys,
+    int keys,
+    Optional<Pattern> only,
+    Optional<Pattern> jfr) {
+  private static final int KEYS = 1_000_000;
   private static final int IDLE_KEYS = 100_000;
 
   static String usage(List<Suite> known) {
@@ -26,13 +32,17 @@ record Options(
       --seconds N    length of one measurement (%s)
       --warm-up N    seconds of load before the first (%s)
       --idle-keys N  keys that Redis memory is measured over (default: %d)
+      --keys N       the larger load of the keys suite (default: %d)
+      --only REGEX   run just the cases of limits or keys that it is found in: 'flood, (Sluice|stock)'
+      --jfr REGEX    afterwards run such cases again under JFR, into bench/target/CASE.jfr
     """
         .formatted(
             known.stream().map(Suite::name).collect(joining(", ")),
             defaults(known, Pace::rounds),
             defaults(known, pace -> pace.span().toSeconds()),
             defaults(known, pace -> pace.warmUp().toSeconds()),
-            IDLE_KEYS);
+            IDLE_KEYS,
+            KEYS);
   }
 
   private static String defaults(List<Suite> known, ToLongFunction<Pace> setting) {
@@ -48,6 +58,9 @@ record Options(
     Optional<Duration> span = Optional.empty();
     Optional<Duration> warmUp = Optional.empty();
     int idleKeys = IDLE_KEYS;
+    int keys = KEYS;
+    Optional<Pattern> only = Optional.empty();
+    Optional<Pattern> jfr = Optional.empty();
     for (Iterator<String> rest = args.iterator(); rest.hasNext(); ) {
       String arg = rest.next();
       switch (arg) {
@@ -55,11 +68,53 @@ record Options(
         case "--seconds" -> span = Optional.of(Duration.ofSeconds(number(arg, rest, 1)));
         case "--warm-up" -> warmUp = Optional.of(Duration.ofSeconds(number(arg, rest, 0)));
         case "--idle-keys" -> idleKeys = number(arg, rest, 1);
+        case "--keys" -> keys = number(arg, rest, 10);
+        case "--only" -> only = Optional.of(pattern(arg, rest));
+        case "--jfr" -> jfr = Optional.of(pattern(arg, rest));
         default -> named.add(suite(arg, known));
       }
     }
-    return new Options(
-        named.isEmpty() ? known : List.copyOf(named), rounds, span, warmUp, idleKeys);
+    List<Suite> suites = named.isEmpty() ? known : List.copyOf(named);
+    var options = new Options(suites, rounds, span, warmUp, idleKeys, keys, only, jfr);
+    options.requireMatches();
+    return options;
+  }
+
+  private void requireMatches() {
+    List<String> running = new ArrayList<>();
+    for (Suite suite : suites) {
+      List<String> parts = suite.parts(this);
+      if (only.isPresent() && parts.stream().noneMatch(this::runs)) {
+        throw noMatch("--only", "of " + suite.name(), parts);
+      }
+      parts.stream().filter(this::runs).forEach(running::add);
+    }
+    if (jfr.isPresent() && running.stream().noneMatch(jfr.get().asPredicate())) {
+      throw noMatch("--jfr", "of this run", running);
+    }
+  }
+
+  private static IllegalArgumentException noMatch(String option, String whose, List<String> cases) {
+    return new IllegalArgumentException(
+        "%s finds no case %s. %s"
+            .formatted(
+                option,
+                whose,
+                cases.isEmpty()
+                    ? "Name just suites that it applies to."
+                    : "There are:\n  " + String.join("\n  ", cases)));
+  }
+
+  boolean runs(String caseName) {
+    return only.isEmpty() || only.get().matcher(caseName).find();
+  }
+
+  List<Case> chosen(List<Case> cases) {
+    return cases.stream().filter(one -> runs(one.name())).toList();
+  }
+
+  boolean profiles(Case one) {
+    return runs(one.name()) && jfr.isPresent() && jfr.get().matcher(one.name()).find();
   }
 
   Pace pace(Suite suite) {
@@ -87,6 +142,13 @@ record Options(
           "%s needs a whole number, %d or more, not '%s'".formatted(option, least, text));
     }
     return Integer.parseInt(text);
+  }
+
+  private static Pattern pattern(String option, Iterator<String> rest) {
+    if (!rest.hasNext()) {
+      throw new IllegalArgumentException(option + " needs a regular expression");
+    }
+    return Pattern.compile(rest.next(), Pattern.CASE_INSENSITIVE);
   }
 
   private static Suite suite(String name, List<Suite> known) {

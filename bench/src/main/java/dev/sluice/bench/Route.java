@@ -22,7 +22,7 @@ record Route(String id, String contender, String filters, Duration aftermath) {
 
   /** Sluice's limiter without its local tier, so that Redis decides every request. */
   static Route direct(String name, String limits) {
-    return new Route("sluice-" + name, "Sluice", rateLimit(limits, false), Duration.ZERO);
+    return new Route("sluice-" + name, "Sluice direct", rateLimit(limits, false), Duration.ZERO);
   }
 
   private static String rateLimit(String limits, boolean localTier) {
@@ -44,6 +44,22 @@ record Route(String id, String contender, String filters, Duration aftermath) {
         """
             .formatted(count, count * cost, cost);
     return new Route("stock-" + name, "stock", filters, Duration.ZERO);
+  }
+
+  /** Gateway's limiter on Bucket4j, with a bucket of {@code count} that refills in a second. */
+  static Route bucket4j(String name, long count) {
+    String filters =
+        """
+        [{name: RequestRateLimiter, args: {key-resolver: '#{@userHeader}', \
+        rate-limiter: '#{@bucket4j}', bucket4j-rate-limiter: {capacity: %s, refillPeriod: 1s}}}]\
+        """
+            .formatted(count);
+    return new Route("bucket4j-" + name, "Bucket4j", filters, Duration.ZERO);
+  }
+
+  /** The same route, for a measurement that does not wait for its aftermath. */
+  Route unawaited() {
+    return new Route(id, contender, filters, Duration.ZERO);
   }
 
   String path() {

@@ -5,6 +5,9 @@ import static dev.sluice.bench.Figures.percent;
 
 /** One case in one round: what the client saw, and what it cost the servers. */
 record Sample(Tally tally, Work work) {
+  /** With fewer scripts a request, Redis's CPU is mostly its housekeeping. */
+  private static final double RARE_CALLS = 0.01;
+
   static Table table(Results<Case, Sample> results) {
     var table =
         new Table(
@@ -15,7 +18,8 @@ record Sample(Tally tally, Work work) {
             "gateway CPU us/req",
             "Redis CPU us/req",
             "scripts/req",
-            "scripts/s");
+            "scripts/s",
+            "Redis CPU us/script");
     for (Case row : results.cases()) {
       table.row(
           row.name(),
@@ -25,7 +29,10 @@ record Sample(Tally tally, Work work) {
           number(results.median(row, Sample::gatewayMicrosPerRequest)),
           number(results.median(row, Sample::redisMicrosPerRequest)),
           number(results.median(row, Sample::callsPerRequest)),
-          number(results.median(row, Sample::callsPerSecond)));
+          number(results.median(row, Sample::callsPerSecond)),
+          results.median(row, Sample::callsPerRequest) < RARE_CALLS
+              ? ""
+              : number(results.median(row, Sample::redisMicrosPerCall)));
     }
     return table;
   }
@@ -34,16 +41,24 @@ record Sample(Tally tally, Work work) {
     return tally.requestsPerSecond();
   }
 
+  double medianMicros() {
+    return tally.p50().toNanos() / 1e3;
+  }
+
   double p99Millis() {
     return tally.p99().toNanos() / 1e6;
   }
 
   double gatewayMicrosPerRequest() {
-    return work.jvmCpu().toNanos() / 1e3 / tally.requests();
+    return work.cpu().toNanos() / 1e3 / tally.requests();
   }
 
   double redisMicrosPerRequest() {
     return work.redisCpu().toNanos() / 1e3 / tally.requests();
+  }
+
+  double redisMicrosPerCall() {
+    return work.redisCpu().toNanos() / 1e3 / work.scriptCalls();
   }
 
   double callsPerRequest() {

@@ -1,5 +1,7 @@
 package dev.sluice.bench;
 
+import java.util.List;
+
 /** The measurements of one capability, and the targets that they are held to. */
 sealed interface Suite permits GatewaySuite, StandaloneSuite {
   /** What the command line calls it. */
@@ -7,4 +9,9 @@ sealed interface Suite permits GatewaySuite, StandaloneSuite {
 
   /** The rounds and the warm-up that it needs, unless the command line says otherwise. */
   Pace pace();
+
+  /** The names of the cases that can be run without the rest, if it has any. */
+  default List<String> parts(Options options) {
+    return List.of();
+  }
 }

@@ -13,10 +13,12 @@ import java.util.regex.Pattern;
  * @param span from wrk's start, before it connects, until it has stopped reading answers
  * @param statuses the number of answers with each status
  */
-record Tally(Duration span, Duration p99, long socketErrors, Map<Integer, Long> statuses) {
+record Tally(
+    Duration span, Duration p50, Duration p99, long socketErrors, Map<Integer, Long> statuses) {
   private static final Pattern LINE =
       Pattern.compile(
-          "^tally span_us=(\\d+) p99_us=(\\d+) socket_errors=(\\d+)(.*)$", Pattern.MULTILINE);
+          "^tally span_us=(\\d+) p50_us=(\\d+) p99_us=(\\d+) socket_errors=(\\d+)(.*)$",
+          Pattern.MULTILINE);
   private static final Pattern STATUS = Pattern.compile("(\\d+)=(\\d+)");
 
   /** Reads the line that traffic.lua adds to wrk's output. */
@@ -26,11 +28,15 @@ record Tally(Duration span, Duration p99, long socketErrors, Map<Integer, Long> 
       throw new InvalidRunException("wrk printed no tally:\n" + output);
     }
     var statuses = new TreeMap<Integer, Long>();
-    for (Matcher status = STATUS.matcher(line.group(4)); status.find(); ) {
+    for (Matcher status = STATUS.matcher(line.group(5)); status.find(); ) {
       statuses.put(Integer.valueOf(status.group(1)), Long.valueOf(status.group(2)));
     }
     return new Tally(
-        micros(line.group(1)), micros(line.group(2)), Long.parseLong(line.group(3)), statuses);
+        micros(line.group(1)),
+        micros(line.group(2)),
+        micros(line.group(3)),
+        Long.parseLong(line.group(4)),
+        statuses);
   }
 
   long count(int status) {

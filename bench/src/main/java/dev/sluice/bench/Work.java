@@ -2,11 +2,11 @@ package dev.sluice.bench;
 
 import java.time.Duration;
 
-/** What the JVM under test and Redis have spent. */
-record Work(Duration jvmCpu, Duration redisCpu, long scriptCalls) {
+/** What the process under test and Redis have spent. */
+record Work(Duration cpu, Duration redisCpu, long scriptCalls) {
   Work since(Work earlier) {
     return new Work(
-        jvmCpu.minus(earlier.jvmCpu),
+        cpu.minus(earlier.cpu),
         redisCpu.minus(earlier.redisCpu),
         scriptCalls - earlier.scriptCalls);
   }

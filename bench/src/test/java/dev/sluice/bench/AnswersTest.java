@@ -23,7 +23,7 @@ class AnswersTest {
           MOST_REFUSED, 0 200=1 429=9 503=1,        false,             false
           """)
   void judgesATally(Answers answers, String seen, boolean allowed, boolean matched) {
-    Tally tally = Tally.parse("tally span_us=1 p99_us=1 socket_errors=" + seen);
+    Tally tally = Tally.parse("tally span_us=1 p50_us=1 p99_us=1 socket_errors=" + seen);
 
     assertThat(answers.allow(tally)).isEqualTo(allowed);
     assertThat(answers.match(tally)).isEqualTo(matched);

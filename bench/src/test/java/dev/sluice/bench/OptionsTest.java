@@ -42,13 +42,27 @@ class OptionsTest {
     assertThat(options.suites(GatewaySuite.class)).isEmpty();
   }
 
+  @Test
+  void runsAndProfilesTheCasesThatAreAskedFor() {
+    Options options = parse("limits --only zipf.*(sluice|stock) --jfr Sluice");
+
+    assertThat(options.chosen(LimitsRace.CASES).stream().map(Case::name))
+        .containsExactly("1,000 Zipf users, stock", "1,000 Zipf users, Sluice");
+    assertThat(LimitsRace.CASES.stream().filter(options::profiles).map(Case::name))
+        .containsExactly("1,000 Zipf users, Sluice");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "limit, limit",
     "--round 2, --round",
     "--rounds 0, --rounds",
     "--seconds 2s, 2s",
-    "--warm-up, --warm-up"
+    "--warm-up, --warm-up",
+    "limits --only, --only",
+    "limits --only flod, 'flood, stock'",
+    "limits locks --only flood, no case of locks",
+    "limits --only flood --jfr Zipf, --jfr"
   })
   void namesTheMistake(String line, String culprit) {
     assertThatIllegalArgumentException()

@@ -5,9 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ReportTest {
+  @Test
+  void judgesRoundsByTheirMedianAndShowsTheirRange() {
+    var printed = new ByteArrayOutputStream();
+    var report = new Report(new PrintStream(printed, true, UTF_8));
+
+    report.atLeast(1.6, "speed", new Rounds(List.of(2.5, 1.2, 1.5)));
+    report.finish();
+
+    assertThat(printed.toString(UTF_8)).contains("| at least 1.6 | 1.5 (1.2 to 2.5) | missed ");
+  }
+
   @Test
   void judgesTargetsBeforeRounding() {
     var printed = new ByteArrayOutputStream();

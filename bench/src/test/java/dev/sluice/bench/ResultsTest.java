@@ -36,13 +36,27 @@ class ResultsTest {
     addRounds(plain, 9_500, 10_000, 10_800);
 
     assertThat(Sample.table(results).markdown().replaceAll(" +", " "))
-        .endsWith("| hot key, no filter | 10,000 | 13% | 16 | 150 | 2.5 | 0.0014 | 14 |\n");
+        .endsWith("| hot key, no filter | 10,000 | 13% | 16 | 150 | 2.5 | 0.0014 | 14 | |\n");
+  }
+
+  @Test
+  void givesRedisCpuForEachScriptWhereRequestsCallThem() {
+    addRounds(limited, 14);
+
+    assertThat(Sample.table(results).markdown().replaceAll(" +", " "))
+        .endsWith("| 1 | 14 | 1,786 |\n");
   }
 
   private void addRounds(Case measured, long... requests) {
     var work = new Work(Duration.ofMillis(1_500), Duration.ofMillis(25), 14);
     for (long count : requests) {
-      var tally = new Tally(Duration.ofSeconds(1), Duration.ofMillis(16), 0, Map.of(200, count));
+      var tally =
+          new Tally(
+              Duration.ofSeconds(1),
+              Duration.ofMillis(4),
+              Duration.ofMillis(16),
+              0,
+              Map.of(200, count));
       results.add(measured, new Sample(tally, work));
     }
   }

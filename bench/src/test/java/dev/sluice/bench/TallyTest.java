@@ -16,13 +16,17 @@ class TallyTest {
             Running 2s test @ http://127.0.0.1:8080/plain
               Non-2xx or 3xx responses: 900
             Transfer/sec:      1.20MB
-            tally span_us=2500000 p99_us=16000 socket_errors=3 429=900 200=100
+            tally span_us=2500000 p50_us=4000 p99_us=16000 socket_errors=3 429=900 200=100
             """);
 
     assertThat(tally)
         .isEqualTo(
             new Tally(
-                Duration.ofMillis(2500), Duration.ofMillis(16), 3, Map.of(200, 100L, 429, 900L)));
+                Duration.ofMillis(2500),
+                Duration.ofMillis(4),
+                Duration.ofMillis(16),
+                3,
+                Map.of(200, 100L, 429, 900L)));
     assertThat(tally.requestsPerSecond()).isEqualTo(400);
   }
 

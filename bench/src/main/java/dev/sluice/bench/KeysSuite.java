@@ -1,0 +1,90 @@
+package dev.sluice.bench;
+
+import static dev.sluice.bench.Figures.number;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * RateLimit in a small heap, under very many keys and under a tenth of them. Each load has its own
+ * gateway and Redis: in one heap, whatever the many keys left behind would slow both alike.
+ */
+final class KeysSuite implements StandaloneSuite {
+  private static final int HEAP_MB = 256;
+
+  /** A key outlives the run, and is never refused. */
+  private static final Route ROUTE = Route.sluice("keys", "100/day burst 10000").unawaited();
+
+  @Override
+  public String name() {
+    return "keys";
+  }
+
+  @Override
+  public Pace pace() {
+    return new Pace(8, Duration.ofSeconds(1), Duration.ofSeconds(90));
+  }
+
+  @Override
+  public List<String> parts(Options options) {
+    return cases(options).stream().map(Case::name).toList();
+  }
+
+  private static List<Case> cases(Options options) {
+    return List.of(of(options.keys() / 10), of(options.keys()));
+  }
+
+  private static Case of(int keys) {
+    return new Case(number(keys) + " keys", ROUTE, Traffic.even(keys), Answers.ALL_ADMITTED);
+  }
+
+  @Override
+  public void run(Workspace workspace, Options options, Report report)
+      throws IOException, InterruptedException {
+    List<Case> cases = options.chosen(cases(options));
+    Pace pace = options.pace(this);
+    Map<Case, Rig> rigs = new LinkedHashMap<>();
+    for (Case load : cases) {
+      var own = Workspace.create();
+      workspace.onClose(own::close);
+      Rig rig = Rig.start(own, options, List.of(ROUTE), HEAP_MB);
+      if (rigs.isEmpty()) {
+        report.table("Keys: set-up", Environment.describe(own, rig, List.of(this)));
+      }
+      warmUp(rig, load, pace.warmUp());
+      rigs.put(load, rig);
+    }
+    Results<Case, Sample> results =
+        pace.alternate(cases, (load, span) -> requireNonNull(rigs.get(load)).measure(load, span));
+    report.table("Keys: speed", Sample.table(results));
+    if (cases.size() == 2) {
+      report.atMost(
+          1.2,
+          "%s: gateway CPU a request against a tenth".formatted(cases.get(1).scenario()),
+          results.ratioByRound(cases.get(1), cases.get(0), Sample::gatewayMicrosPerRequest));
+    }
+    for (Map.Entry<Case, Rig> each : rigs.entrySet()) {
+      each.getValue().profile(List.of(each.getKey()));
+    }
+  }
+
+  /** It begins with a request for every key, however long that takes. */
+  private static void warmUp(Rig rig, Case load, Duration length)
+      throws IOException, InterruptedException {
+    System.err.println("Sending a request for each of " + load.scenario());
+    Instant end = Instant.now().plus(length);
+    rig.wrk().sendOnceEach(rig.gateway().url(ROUTE), load.traffic());
+    long stored = rig.redis().keyCount();
+    if (stored < load.traffic().users()) {
+      throw new InvalidRunException("%s left %d in Redis".formatted(load.scenario(), stored));
+    }
+    if (Instant.now().isBefore(end)) {
+      rig.warmUp(List.of(load), Duration.between(Instant.now(), end));
+    }
+  }
+}

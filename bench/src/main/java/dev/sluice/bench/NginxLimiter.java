@@ -1,0 +1,30 @@
+package dev.sluice.bench;
+
+import dev.sluice.testkit.Ports;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+
+/** nginx's limit_req in the gateway's place. It counts on one node only, and needs no Redis. */
+record NginxLimiter(ProcessHandle process, int port, Path log) implements Proxy {
+  // The locations of limit-req.conf.
+  static final Route OPEN = route("open");
+  static final Route SHUT = route("shut");
+
+  static NginxLimiter start(Workspace workspace, Nginx upstream)
+      throws IOException, InterruptedException {
+    int port = Ports.free();
+    return new NginxLimiter(
+        Nginx.serve(workspace, "limit-req", upstream.port(), port),
+        port,
+        workspace.folder().resolve("limit-req.log"));
+  }
+
+  static boolean serves(Route route) {
+    return route.equals(OPEN) || route.equals(SHUT);
+  }
+
+  private static Route route(String name) {
+    return new Route("nginx-" + name, "nginx", "[]", Duration.ZERO);
+  }
+}

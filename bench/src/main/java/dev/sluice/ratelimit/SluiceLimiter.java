@@ -1,0 +1,48 @@
+package dev.sluice.ratelimit;
+
+import dev.sluice.config.SluiceProperties.RedisUse;
+import dev.sluice.config.Time;
+import dev.sluice.redis.RedisConnector;
+import dev.sluice.store.OnStoreFailure;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.NullMarked;
+
+/** The benchmark's way into this package: RateLimit's decisions for one key, less the HTTP. */
+@NullMarked
+public final class SluiceLimiter implements AutoCloseable {
+  /** It denies on a store failure, as falling back would pass for speed. */
+  private static final Limiter.Mode MODE = new Limiter.Mode(true, OnStoreFailure.DENY);
+
+  /** On a machine this busy, a healthy Redis can miss the default. */
+  private static final Duration TIMEOUT = Duration.ofSeconds(2);
+
+  private final RedisConnector connector;
+  private final Limiter limiter;
+  private final Account account;
+
+  public SluiceLimiter(String url, String key, String limits) {
+    var time = Time.real();
+    connector =
+        new RedisConnector(
+            () -> {
+              throw new IllegalStateException("the server is named by its URL");
+            },
+            new RedisUse("sluice", TIMEOUT, false),
+            time);
+    limiter = new Limiter(new RedisLimitStore(connector.at("url", url), time), time, TIMEOUT);
+    account = new Account(key, Limit.parseAll(limits, ZoneOffset.UTC));
+    connector.start();
+  }
+
+  public CompletableFuture<Boolean> admits() {
+    return limiter.take(account, 1, MODE).map(Decision::admitted).toFuture();
+  }
+
+  @Override
+  public void close() {
+    limiter.stop();
+    connector.close();
+  }
+}
