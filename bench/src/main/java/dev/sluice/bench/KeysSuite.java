@@ -63,10 +63,12 @@ final class KeysSuite implements StandaloneSuite {
         pace.alternate(cases, (load, span) -> requireNonNull(rigs.get(load)).measure(load, span));
     report.table("Keys: speed", Sample.table(results));
     if (cases.size() == 2) {
-      report.atMost(
-          1.2,
-          "%s: gateway CPU a request against a tenth".formatted(cases.get(1).scenario()),
-          results.ratioByRound(cases.get(1), cases.get(0), Sample::gatewayMicrosPerRequest));
+      String figure = cases.get(1).scenario() + ": gateway CPU a request against a tenth";
+      Rounds ratio =
+          results.ratioByRound(cases.get(1), cases.get(0), Sample::gatewayMicrosPerRequest);
+      report.atMost(1.2, figure, ratio);
+      // More keys cannot be much cheaper, unless the other gateway is not yet at full speed.
+      report.atLeast(0.8, figure, ratio);
     }
     for (Map.Entry<Case, Rig> each : rigs.entrySet()) {
       each.getValue().profile(List.of(each.getKey()));

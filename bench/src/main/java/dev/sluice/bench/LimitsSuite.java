@@ -33,7 +33,7 @@ final class LimitsSuite implements GatewaySuite {
 
   @Override
   public Pace pace() {
-    return new Pace(6, SECOND, Duration.ofSeconds(90));
+    return new Pace(5, SECOND, Duration.ofSeconds(90));
   }
 
   @Override
