@@ -1,6 +1,7 @@
 package dev.sluice.bench;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Set;
 
 /**
@@ -11,6 +12,9 @@ import java.util.Set;
  * @param usedMemory the growth of {@code used_memory} over many users, for each, which is all of it
  */
 record Footprint(int keys, long memoryUsage, double usedMemory) {
+  /** The leaderboard is written in batches, and its size does not depend on the number of users. */
+  private static final Duration LAST_BATCH = Duration.ofSeconds(3);
+
   /** Measures a route whose keys outlive the run. Empties Redis. */
   static Footprint measure(Rig rig, Route route) throws IOException, InterruptedException {
     int users = rig.options().idleKeys();
@@ -22,6 +26,8 @@ record Footprint(int keys, long memoryUsage, double usedMemory) {
     redis.server().cli("flushall", "sync");
     long before = redis.usedBytes();
     rig.wrk().sendOnceEach(rig.gateway().url(route), Traffic.even(users).from("idle-"));
+    Thread.sleep(LAST_BATCH.toMillis());
+    redis.deleteLeaderboard();
     long growth = redis.usedBytes() - before;
 
     long stored = redis.keyCount();

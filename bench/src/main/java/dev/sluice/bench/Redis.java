@@ -10,6 +10,7 @@ import java.util.regex.Pattern;
 
 /** What a Redis server says of itself. */
 record Redis(RedisServer server) {
+  private static final String LEADERBOARD_TAG = "{top}";
   private static final Pattern SCRIPT_MICROS =
       Pattern.compile("^cmdstat_(?:eval|fcall)\\w*:calls=\\d+,usec=(\\d+)", Pattern.MULTILINE);
 
@@ -41,13 +42,18 @@ record Redis(RedisServer server) {
     return Duration.of(micros, ChronoUnit.MICROS);
   }
 
-  /** The keys that appear while the action runs. */
+  /** The keys that appear while the action runs, less the leaderboard's. */
   Set<String> keysAddedBy(Runnable action) {
     var before = new HashSet<>(server.keys());
     action.run();
     var added = new HashSet<>(server.keys());
     added.removeAll(before);
+    added.removeIf(key -> key.contains(LEADERBOARD_TAG));
     return added;
+  }
+
+  void deleteLeaderboard() {
+    server.cli("keys", "*" + LEADERBOARD_TAG + "*").lines().forEach(key -> server.cli("del", key));
   }
 
   long usedBytes() {

@@ -64,12 +64,13 @@ final class ReplaySuite implements GatewaySuite {
   }
 
   /**
-   * Scripts a request, for targets that leave no margin: less the heartbeat's one a second, and
-   * counting the request that wrk abandons on each connection.
+   * Scripts a request, for targets that leave no margin: less the heartbeat's one a second and the
+   * poll of overrides every five, and counting the request that wrk abandons on each connection.
    */
   private static double scripts(Sample sample) {
-    double heartbeats = Math.floor(sample.tally().seconds()) + 1;
-    return Math.max(0, sample.work().scriptCalls() - heartbeats)
+    double seconds = sample.tally().seconds();
+    double periodic = Math.ceil(seconds) + Math.ceil(seconds / 5);
+    return Math.max(0, sample.work().scriptCalls() - periodic)
         / (sample.tally().requests() + Traffic.CONNECTIONS);
   }
 }
