@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.http.server.reactive.ServerHttpRequest;
@@ -39,8 +40,11 @@ public final class ClientAddresses {
   }
 
   public InetAddress of(ServerHttpRequest request) {
-    InetAddress client = peerOf(request);
-    List<String> lines = request.getHeaders().get(FORWARDED_FOR);
+    return behind(peerOf(request), request.getHeaders().get(FORWARDED_FOR));
+  }
+
+  InetAddress behind(InetAddress peer, @Nullable List<String> lines) {
+    InetAddress client = peer;
     if (lines == null) {
       return client;
     }

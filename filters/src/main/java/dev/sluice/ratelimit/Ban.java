@@ -21,13 +21,15 @@ record Ban(List<Limit> refusals, long micros) {
 
   static Ban parse(String text) {
     Matcher form = FORM.matcher(text);
-    if (!form.matches() || text.matches("0+\\s*/.*")) {
+    List<Limit> refusals =
+        form.matches()
+            ? Limit.parseAll(form.group(1) + " sliding-window", ZoneOffset.UTC)
+            : List.of();
+    if (refusals.isEmpty() || refusals.get(0).count() == 0) {
       throw new ConfigurationMistake(
           "write a ban as REFUSALS/PERIOD for DURATION, such as '20/min for 10min'.");
     }
-    return new Ban(
-        Limit.parseAll(form.group(1) + " sliding-window", ZoneOffset.UTC),
-        Time.micros(Values.duration(form.group(2), Duration.ofSeconds(1))));
+    return new Ban(refusals, Time.micros(Values.duration(form.group(2), Duration.ofSeconds(1))));
   }
 
   static String recordIdOf(String accountId) {

@@ -19,7 +19,7 @@ record Exemptions(Set<String> values, @Nullable Predicate<ServerWebExchange> fro
 
   private static final Pattern ADDRESS =
       Pattern.compile(
-          "(\\d+(\\.\\d+){3}|\\p{XDigit}*(:\\p{XDigit}*){2,}[\\d.]*)(/.*)?|[\\d.]+/\\d+");
+          "(\\d+(\\.\\d+){3}|\\p{XDigit}*:\\p{XDigit}*:[\\p{XDigit}:]*[\\d.]*)(/.*)?|[\\d.]+/\\d+");
 
   static Exemptions parse(String text, ClientAddresses addresses) {
     Map<Boolean, List<String>> items =

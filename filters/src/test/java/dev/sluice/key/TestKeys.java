@@ -5,11 +5,11 @@ import org.springframework.beans.factory.support.StaticListableBeanFactory;
 
 /** Key sources, without a gateway. */
 public final class TestKeys {
+  public static final ClientAddresses ADDRESSES = new ClientAddresses(Networks.parse(List.of()));
+
   private TestKeys() {}
 
   public static KeySource source(String text) {
-    return new KeySources(
-            new ClientAddresses(Networks.parse(List.of())), new StaticListableBeanFactory())
-        .parse(text, false);
+    return new KeySources(ADDRESSES, new StaticListableBeanFactory()).parse(text, false);
   }
 }

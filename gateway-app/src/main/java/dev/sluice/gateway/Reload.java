@@ -1,5 +1,7 @@
 package dev.sluice.gateway;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.config.ConfigurationMistake;
 import dev.sluice.config.Reloadable;
 import dev.sluice.config.RouteCheck;
@@ -25,6 +27,7 @@ import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.cloud.gateway.config.GatewayProperties;
 import org.springframework.cloud.gateway.event.RefreshRoutesEvent;
+import org.springframework.cloud.gateway.event.RouteDeletedEvent;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.NestedExceptionUtils;
@@ -130,6 +133,17 @@ final class Reload implements SmartLifecycle {
         followers.stream().map(follower -> follower.prepare(settings)).toList();
 
     changes.forEach(Runnable::run);
+    // Otherwise a route that is gone would keep its share of a Weight group.
+    gateway.getRoutes().stream()
+        .filter(
+            old ->
+                routes.getRoutes().stream()
+                    .noneMatch(
+                        route ->
+                            Objects.equals(route.getId(), old.getId())
+                                && route.getPredicates().equals(old.getPredicates())))
+        .forEach(
+            old -> events.publishEvent(new RouteDeletedEvent(this, requireNonNull(old.getId()))));
     gateway.setDefaultFilters(routes.getDefaultFilters());
     gateway.setRoutes(routes.getRoutes());
     events.publishEvent(new RefreshRoutesEvent(this));

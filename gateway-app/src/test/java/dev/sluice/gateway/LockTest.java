@@ -130,7 +130,9 @@ class LockTest extends ServiceTest {
   @ParameterizedTest
   @CsvSource({"/refused/1, 429", "/down/1, 502"})
   void aRequestThatNeverLeftFreesItAtOnce(String path, int status) {
-    assertThat(List.of(first.http().post(path, "{}").status(), probe(path))).containsOnly(status);
+    assertThat(first.http().post(path, "{}").status()).isEqualTo(status);
+    // A refusal can overtake the release, but not by anything like the lease of 10 s.
+    await().atMost(Duration.ofSeconds(3)).until(() -> probe(path) == status);
   }
 
   @Test

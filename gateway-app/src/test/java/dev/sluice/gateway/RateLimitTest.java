@@ -140,7 +140,7 @@ class RateLimitTest extends ServiceTest {
       assertThat(admitted(first, 4, "/three/y", "X-User", user)).isEqualTo(3);
     }
     assertThat(cluster.keys())
-        .allMatch(key -> key.matches("sluice:v1:(gateways|r:[\\w-]{18})"))
+        .allMatch(key -> key.matches("sluice:v1:(gateways|r:[\\w-]{18}|[bn]:\\{top}[\\dTW-]+)"))
         .noneMatch(key -> cluster.masterOf(key).cli("ttl", key).equals("-1"));
   }
 

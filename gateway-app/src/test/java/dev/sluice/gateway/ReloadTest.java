@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.HexFormat;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -68,6 +69,18 @@ class ReloadTest extends ServiceTest {
             Stream.of("old", "new")
                 .map(key -> gateway.http().get("/private/x", "X-Api-Key", key).status()))
         .containsExactly(401, 200);
+  }
+
+  @Test
+  void aRouteThatIsGoneLeavesItsWeightGroup() throws IOException {
+    UnaryOperator<String> weighted =
+        id ->
+            "  - { id: %s, uri: \"%s\", predicates: [Path=/split, \"Weight=g, 1\"] }\n"
+                .formatted(id, upstream.url());
+    String blue = api("2/day").yaml() + weighted.apply("blue");
+    swapIn(blue + weighted.apply("green"), "applied");
+    swapIn(blue, "applied");
+    assertThat(admitted(gateway, 30, "/split")).isEqualTo(30);
   }
 
   Stream<String> badFiles() {

@@ -81,7 +81,7 @@ class StoredFormatTest extends ServiceTest {
   @Test
   void theLeaderboard() {
     assertThat(
-            read(gateway, "top?period=2026-12-31T19")
+            read(gateway, "top?period=2026-12-31T09")
                 .get("consumers")
                 .get(0)
                 .get("requests")
