@@ -15,6 +15,7 @@ import io.lettuce.core.protocol.ProtocolKeyword;
 import io.lettuce.core.protocol.RedisCommand;
 import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -72,6 +73,13 @@ final class Dialer {
                 opened.forEach(Dialer::hangUp);
               }
             });
+  }
+
+  /** A single connection, as for a Sentinel. */
+  CompletableFuture<Lane> dialLane(RedisURI server) {
+    RedisURI uri = RedisURI.builder(server).withTimeout(PATIENCE).build();
+    return open(() -> client.connectAsync(ByteArrayCodec.INSTANCE, uri), new ArrayList<>())
+        .thenApply(Lane::new);
   }
 
   private <C extends StatefulConnection<?, ?>> CompletableFuture<C> open(

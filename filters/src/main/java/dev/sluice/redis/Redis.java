@@ -61,7 +61,19 @@ public final class Redis {
     this.topology =
         address.cluster()
             ? new ClusterTopology(address.servers(), newNode, time)
-            : new Topology.Single(newNode.apply(address.servers().get(0)));
+            : single(address.servers().get(0), newNode, settings);
+  }
+
+  private Topology single(
+      RedisURI server, Function<RedisURI, Node> newNode, SluiceProperties.RedisUse settings) {
+    if (server.getSentinels().isEmpty()) {
+      return new Topology.Single(newNode.apply(server), null);
+    }
+    Sentinels sentinels = new Sentinels(server, dialer);
+    Node master =
+        new Node(
+            name, node -> sentinels.master().thenCompose(uri -> open(uri, node)), settings, time);
+    return new Topology.Single(master, sentinels);
   }
 
   /** Reads a script, and has it loaded on every server that is connected from now on. */

@@ -26,8 +26,8 @@ sealed interface Topology permits Topology.Single, ClusterTopology {
     Mono<Reply> on(Node node, Link link, boolean asking);
   }
 
-  /** A server of its own, or whichever one Sentinel names when a link is opened. */
-  record Single(Node node) implements Topology {
+  /** A server of its own, or whichever one the Sentinels name. */
+  record Single(Node node, @Nullable Sentinels sentinels) implements Topology {
     @Override
     public Mono<Reply> call(String key, Work work) {
       return node.call(link -> work.on(node, link, false), false);
@@ -45,7 +45,9 @@ sealed interface Topology permits Topology.Single, ClusterTopology {
 
     @Override
     public Mono<Void> check() {
-      return node.check();
+      return sentinels == null
+          ? node.check()
+          : Mono.when(node.check(), sentinels.check(node::disconnect));
     }
 
     @Override

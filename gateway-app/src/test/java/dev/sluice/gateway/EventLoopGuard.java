@@ -22,6 +22,12 @@ final class EventLoopGuard implements AfterEachCallback {
         .allowBlockingCallsInside(ThreadPoolExecutor.class.getName(), "addWorker")
         // Lettuce counts its writers under a lock that is held for an increment.
         .allowBlockingCallsInside("io.lettuce.core.protocol.SharedLock", "incrementWriters")
+        // On its own threads, Lettuce seeds each TLS connection from /dev/urandom.
+        .allowBlockingCallsInside(
+            "io.lettuce.core.SslConnectionBuilder$SslChannelInitializer", "initializeSSLEngine")
+        // Resilience4j counts a call under a lock that is held for a few additions.
+        .allowBlockingCallsInside(
+            "io.github.resilience4j.core.metrics.FixedSizeSlidingWindowMetrics", "record")
         .blockingMethodCallback(method -> OFFENCES.add(new AssertionError("Blocked in " + method)))
         .install();
     ByteBufUtil.setLeakListener(

@@ -32,7 +32,8 @@ public final class RedisServer implements RedisDeployment {
   /**
    * Starts a server that saves nothing unless told to, and waits until it answers.
    *
-   * @param redisServerOptions one word each, such as {@code "--maxmemory", "2mb"}
+   * @param redisServerOptions one word each, such as {@code "--maxmemory", "2mb"}. With {@code
+   *     "--sentinel"} as the last, it is a Sentinel
    */
   public static RedisServer start(String... redisServerOptions) {
     return startOn(host(), redisServerOptions);
@@ -103,6 +104,10 @@ public final class RedisServer implements RedisDeployment {
     List<String> command =
         new ArrayList<>(
             List.of("redis-server", "--port", String.valueOf(port), "--dir", folder, "--save", ""));
+    if (options.contains("--sentinel")) {
+      // A Sentinel keeps what it learns in its configuration file.
+      command.add(1, host.shell("touch \"$1\" && echo \"$1\"", folder + "/sentinel.conf"));
+    }
     command.addAll(host.networkOptions());
     command.addAll(options);
     String log = folder + "/log";
@@ -162,7 +167,7 @@ public final class RedisServer implements RedisDeployment {
     return "Redis at " + address();
   }
 
-  String address() {
+  public String address() {
     return Ports.LOOPBACK + ":" + port;
   }
 
