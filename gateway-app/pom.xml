@@ -11,6 +11,11 @@
   <artifactId>sluice-gateway</artifactId>
   <description>The Sluice service: the filters, with safe defaults around them.</description>
 
+  <properties>
+    <!-- Failsafe does not heed -DskipTests by itself. -->
+    <skipITs>${skipTests}</skipITs>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.sluice</groupId>
@@ -79,6 +84,13 @@
       <plugin>
         <groupId>org.springframework.boot</groupId>
         <artifactId>spring-boot-maven-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <!-- Runs the tests named *IT, which need the packaged jar. -->
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <redirectTestOutputToFile>true</redirectTestOutputToFile>
+        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -9,7 +9,9 @@ import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
-/** Serves the demo's endpoints on loopback: {@code java -jar demo.jar [PORT]}. */
+/**
+ * Serves the demo's endpoints, on loopback by default: {@code java -jar demo.jar [PORT [HOST]]}.
+ */
 public final class Demo implements AutoCloseable {
   private static final int DEFAULT_PORT = 8070;
   private static final int THREADS = 64;
@@ -40,14 +42,19 @@ public final class Demo implements AutoCloseable {
 
   public static void main(String[] args) throws IOException {
     int port = args.length > 0 ? Integer.parseInt(args[0]) : DEFAULT_PORT;
-    start(port);
+    start(
+        port, args.length > 1 ? InetAddress.getByName(args[1]) : InetAddress.getLoopbackAddress());
     System.out.println("The demo upstream listens on port " + port);
   }
 
   public static Demo start(int port) throws IOException {
+    return start(port, InetAddress.getLoopbackAddress());
+  }
+
+  private static Demo start(int port, InetAddress host) throws IOException {
     // The server writes head and body apart, so Nagle's algorithm would hold the body back.
     System.setProperty("sun.net.httpserver.nodelay", "true");
-    var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
+    var address = new InetSocketAddress(host, port);
     var demo = new Demo(HttpServer.create(address, BACKLOG));
     demo.server.createContext("/", demo::serve);
     demo.server.setExecutor(demo.threads);

@@ -13,10 +13,14 @@ import java.util.Map;
 
 /** A gateway in a JVM of its own, on loopback, which can be frozen or killed as a real one is. */
 public final class GatewayProcess implements AutoCloseable {
+  public static final String JAVA =
+      Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
   private final int port = Ports.free();
   private final int managementPort = Ports.free();
   private final Path log = TestGateway.save(new byte[0]);
   private final List<String> command = new ArrayList<>();
+  private final ProcessBuilder launcher = new ProcessBuilder();
   private volatile Process process;
 
   /**
@@ -26,12 +30,35 @@ public final class GatewayProcess implements AutoCloseable {
    */
   @SafeVarargs
   public GatewayProcess(List<String> program, String yaml, Map<String, String>... settings) {
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add(JAVA);
     command.addAll(program);
     command.addAll(
         TestGateway.arguments(
             TestGateway.save(yaml.getBytes(UTF_8)), port, managementPort, settings));
     process = launch();
+  }
+
+  /** Launches it in a folder, as an installed one is. It is told only where to listen. */
+  public GatewayProcess(List<String> program, Path folder, Map<String, String> environment) {
+    command.add(JAVA);
+    command.addAll(program);
+    launcher.directory(folder.toFile());
+    launcher.environment().putAll(environment);
+    launcher.environment().putAll(addresses());
+    process = launch();
+  }
+
+  /** Where it listens, as environment variables. */
+  public Map<String, String> addresses() {
+    return Map.of(
+        "SERVER_ADDRESS",
+        Ports.LOOPBACK,
+        "SERVER_PORT",
+        String.valueOf(port),
+        "MANAGEMENT_SERVER_ADDRESS",
+        Ports.LOOPBACK,
+        "MANAGEMENT_SERVER_PORT",
+        String.valueOf(managementPort));
   }
 
   /** The program for a main class on this JVM's class path, tuned to start quickly. */
@@ -48,7 +75,8 @@ public final class GatewayProcess implements AutoCloseable {
   private Process launch() {
     try {
       Process started =
-          new ProcessBuilder(command)
+          launcher
+              .command(command)
               .redirectErrorStream(true)
               .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
               .start();
