@@ -86,6 +86,10 @@ public final class TestGateway implements AutoCloseable {
     return Http.to(managementPort);
   }
 
+  public String managementUrl() {
+    return "http://127.0.0.1:" + managementPort;
+  }
+
   public Path configuration() {
     return file;
   }
