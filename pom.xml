@@ -22,6 +22,7 @@
     <module>demo</module>
     <module>gateway-app</module>
     <module>bench</module>
+    <module>chaos</module>
   </modules>
 
   <properties>

@@ -133,6 +133,26 @@ public final class GatewayProcess implements AutoCloseable {
     Waits.result("the gateway to exit", process.onExit());
   }
 
+  /** Stops the process: its connections stay open and nothing is answered. */
+  public void freeze() {
+    signal("STOP");
+  }
+
+  public void thaw() {
+    signal("CONT");
+  }
+
+  private void signal(String name) {
+    try {
+      Process kill = new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid()).start();
+      if (Waits.result("SIG" + name, kill.onExit()).exitValue() != 0) {
+        throw new IllegalStateException("The gateway has exited:\n" + log());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /** Ends it without warning. */
   public void kill() {
     process.destroyForcibly();

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** A real Redis Cluster of three masters. It fails over in seconds and outlives the loss of one. */
@@ -25,9 +26,18 @@ public final class RedisCluster implements RedisDeployment {
 
   /** Returns once every slot is served and every replica could take over from its master. */
   public static RedisCluster start(int replicasPerMaster) {
+    return start(replicasPerMaster, RedisServer::start);
+  }
+
+  /** The same, but never in a container, so that its nodes can reach this JVM's ports. */
+  public static RedisCluster startLocal(int replicasPerMaster) {
+    return start(replicasPerMaster, RedisServer::startLocal);
+  }
+
+  private static RedisCluster start(int replicasPerMaster, Function<String[], RedisServer> server) {
     var cluster = new RedisCluster();
     try {
-      cluster.form(replicasPerMaster);
+      cluster.form(replicasPerMaster, server);
       return cluster;
     } catch (RuntimeException e) {
       cluster.close();
@@ -99,14 +109,14 @@ public final class RedisCluster implements RedisDeployment {
     nodes.forEach(RedisServer::close);
   }
 
-  private void form(int replicasPerMaster) {
+  private void form(int replicasPerMaster, Function<String[], RedisServer> server) {
     String[] options =
         OPTIONS.entrySet().stream()
             .flatMap(option -> Stream.of(option.getKey(), option.getValue()))
             .toArray(String[]::new);
     List<Object> create = new ArrayList<>(List.of("--cluster", "create"));
     for (int i = 0; i < MASTERS * (1 + replicasPerMaster); i++) {
-      RedisServer node = RedisServer.start(options);
+      RedisServer node = server.apply(options);
       nodes.add(node);
       create.add(node.address());
     }

@@ -1,0 +1,78 @@
+package dev.sluice.chaos;
+
+import static dev.sluice.chaos.Clock.SECOND;
+
+import dev.sluice.chaos.Event.Stock;
+import dev.sluice.testkit.GatewayProcess;
+import dev.sluice.testkit.Http;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+
+/** Takes stock of what is alive in a gateway, with the JDK's {@code jcmd}. */
+record Census(List<GatewayProcess> gateways, Service service, Path folder) {
+  /** A line of the histogram: rank, instances, bytes, class. */
+  private static final Pattern LINE = Pattern.compile("(?m)^ *\\d+: +(\\d+) +(\\d+) +(\\S+)");
+
+  /**
+   * One request is held open meanwhile, to show that requests are counted. Another follows, since
+   * Netty reports a buffer that was collected when it allocates the next.
+   */
+  Stock take(int index, String occasion) {
+    GatewayProcess gateway = gateways.get(index);
+    String path = "/" + Route.PLAIN.id() + "/" + index;
+    long began = Clock.now();
+    List<MatchResult> classes;
+    Http.Pending held;
+    try (Service.Hold hold =
+        service.hold(arrival -> arrival.route() == Route.PLAIN && arrival.key() == index)) {
+      held = gateway.http().begin("GET", path, null);
+      Clock.within(30 * SECOND, () -> hold.caught(Route.PLAIN).findAny().isPresent());
+      classes =
+          LINE.matcher(
+                  histogram(gateway, folder.resolve("heap-" + index + "-" + occasion + ".txt")))
+              .results()
+              .toList();
+    }
+    held.reply();
+    gateway.http().get(path);
+    return new Stock(
+        Span.since(began),
+        index,
+        classes.stream().mapToLong(line -> Long.parseLong(line.group(2))).sum(),
+        instances(classes, ".*\\.DefaultServerWebExchange"),
+        instances(classes, "io\\.netty\\.channel\\..*\\.(Epoll|KQueue|IoUring|Nio)SocketChannel"),
+        gateway.log().lines().filter(line -> line.contains("LEAK:")).count());
+  }
+
+  private static long instances(List<MatchResult> classes, String name) {
+    Predicate<String> wanted = Pattern.compile(name).asMatchPredicate();
+    return classes.stream()
+        .filter(line -> wanted.test(line.group(3)))
+        .mapToLong(line -> Long.parseLong(line.group(1)))
+        .sum();
+  }
+
+  /** It comes after a full collection, and is kept in the file to show what has leaked. */
+  private static String histogram(GatewayProcess gateway, Path file) {
+    String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+    try {
+      new ProcessBuilder(jcmd, Long.toString(gateway.pid()), "GC.class_histogram")
+          .redirectErrorStream(true)
+          .redirectOutput(file.toFile())
+          .start()
+          .onExit()
+          .orTimeout(2, TimeUnit.MINUTES)
+          .join();
+      return Files.readString(file);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package dev.sluice.chaos;
+
+import java.util.function.Function;
+
+/** The promises. One holds if the history has no violation of it, and enough evidence for it. */
+enum Check {
+  RATE(
+      "no rate limit exceeded through Redis",
+      "admissions of the rarest algorithm",
+      50,
+      RateChecks::exact),
+  RATE_IN_OUTAGE(
+      "at most a share each without Redis",
+      "admissions of the rarest algorithm",
+      5,
+      RateChecks::bounded),
+  SLOTS("no slot too many outside an outage", "requests", 50, SlotChecks::exact),
+  SLOTS_IN_OUTAGE("at most a share of slots each inside one", "requests", 20, SlotChecks::bounded),
+  ONE_HOLDER(
+      "one holder of a lock, with rising tokens",
+      "grants of the rarer mode",
+      50,
+      LockChecks::oneHolder),
+  FENCED_WRITES(
+      "no lost update at a fenced resource",
+      "writes of the rarer mode",
+      50,
+      LockChecks::noLostUpdate),
+  IDEMPOTENCY(
+      "no idempotency key run twice",
+      "keys that were run and replayed",
+      50,
+      OnceChecks::idempotency),
+  CODES("no code used twice", "codes that were used and then refused", 50, OnceChecks::codes),
+  JOBS("no accepted job lost or early", "jobs", 50, JobChecks::delivered),
+  CACHE(
+      "no stale page outside an outage",
+      "hits on pages that had changed",
+      20,
+      CacheChecks::invalidated),
+  CACHE_IN_OUTAGE("no page older than its lifetime", "hits", 50, CacheChecks::expired),
+  ANSWERS("no request hanging, and no 500", "calls", 1_000, HealthChecks::answered),
+  RECOVERY("everything works again after each fault", "conditions", 10, HealthChecks::recovered),
+  LEAKS("no leak of heap, buffers or connections", "gateways", Rig.GATEWAYS, HealthChecks::noLeak);
+
+  final String promise;
+  final String unit;
+  final long enough;
+
+  @SuppressWarnings("ImmutableEnumChecker") // The functions are pure.
+  private final Function<History, Verdict> judge;
+
+  Check(String promise, String unit, long enough, Function<History, Verdict> judge) {
+    this.promise = promise;
+    this.unit = unit;
+    this.enough = enough;
+    this.judge = judge;
+  }
+
+  Verdict judge(History history) {
+    return judge.apply(history);
+  }
+
+  boolean passes(Verdict verdict) {
+    return verdict.violations().isEmpty() && verdict.evidence() >= enough;
+  }
+}

@@ -1,0 +1,106 @@
+package dev.sluice.chaos;
+
+import static dev.sluice.chaos.Clock.MILLISECOND;
+
+import dev.sluice.chaos.Event.Call;
+import dev.sluice.testkit.GatewayProcess;
+import dev.sluice.testkit.Http;
+import java.io.UncheckedIOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Sends calls through the gateways, as a load balancer without retries would, and notes them. */
+final class Client {
+  /** A gateway with so many open calls is passed over, so that a frozen one stops no traffic. */
+  private static final int BUSY = 50;
+
+  private static final int LONGEST_BODY = 200;
+
+  /**
+   * A call to be made.
+   *
+   * @param gateway the one that is preferred
+   * @param work for how many milliseconds the upstream works on it
+   * @param hangsUp whether the client leaves halfway through that
+   */
+  record Request(
+      String method,
+      Route route,
+      long key,
+      int gateway,
+      long work,
+      boolean hangsUp,
+      Map<String, String> headers) {
+    Request with(String header, Object value) {
+      return new Request(
+          method, route, key, gateway, work, hangsUp, Map.of(header, value.toString()));
+    }
+  }
+
+  private final List<GatewayProcess> gateways;
+  private final Journal journal;
+  private final AtomicLong ids = new AtomicLong();
+  private final AtomicIntegerArray open = new AtomicIntegerArray(Rig.GATEWAYS);
+
+  Client(List<GatewayProcess> gateways, Journal journal) {
+    this.gateways = gateways;
+    this.journal = journal;
+  }
+
+  Call send(Request request) {
+    int gateway =
+        IntStream.range(0, Rig.GATEWAYS)
+            .map(step -> (request.gateway + step) % Rig.GATEWAYS)
+            .filter(each -> open.get(each) < BUSY)
+            .findFirst()
+            .orElse(request.gateway);
+    long id = ids.incrementAndGet();
+    long began = Clock.now();
+    int status = Call.HUNG_UP;
+    String body = "";
+    open.incrementAndGet(gateway);
+    try (Http.Pending pending = begin(request, id, gateway)) {
+      if (request.hangsUp) {
+        Clock.sleep(request.work * MILLISECOND / 2);
+      } else {
+        Http.Reply reply = pending.reply();
+        status = reply.status();
+        body = status == 429 ? "" : reply.text();
+      }
+    } catch (UncheckedIOException e) {
+      status = Call.BROKEN;
+    } finally {
+      open.decrementAndGet(gateway);
+    }
+    body = body.substring(0, Math.min(body.length(), LONGEST_BODY));
+    var call = new Call(Span.since(began), id, gateway, request.route, request.key, status, body);
+    journal.add(call);
+    return call;
+  }
+
+  private Http.Pending begin(Request request, long id, int gateway) {
+    Map<String, Object> headers = new HashMap<>(request.headers);
+    // A cached page belongs to its Host.
+    headers.putAll(
+        Map.of(
+            "Host",
+            "chaos",
+            Service.CALL,
+            id,
+            Service.GATEWAY,
+            gateway,
+            Service.WORK,
+            request.work));
+    String[] namesAndValues =
+        headers.entrySet().stream()
+            .flatMap(header -> Stream.of(header.getKey(), header.getValue().toString()))
+            .toArray(String[]::new);
+    String path = "/" + request.route.id() + "/" + request.key;
+    return gateways.get(gateway).http().begin(request.method, path, null, namesAndValues);
+  }
+}

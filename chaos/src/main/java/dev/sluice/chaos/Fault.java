@@ -1,0 +1,21 @@
+package dev.sluice.chaos;
+
+import java.util.Locale;
+
+/** What goes wrong. {@link Faults} makes it so. */
+enum Fault {
+  MASTER_KILLED,
+  MASTER_FROZEN,
+  SLOTS_MOVED,
+  SCRIPTS_FLUSHED,
+  LINKS_CUT,
+  REDIS_FULL,
+  REDLOCK_SERVERS_LOST,
+  GATEWAY_KILLED,
+  GATEWAY_FROZEN;
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', ' ');
+  }
+}

@@ -1,0 +1,204 @@
+package dev.sluice.chaos;
+
+import static dev.sluice.chaos.Clock.MILLISECOND;
+import static dev.sluice.chaos.Clock.SECOND;
+import static java.util.function.Predicate.not;
+
+import dev.sluice.chaos.Event.Sample;
+import dev.sluice.chaos.Event.Visit;
+import dev.sluice.testkit.FlakyLink;
+import dev.sluice.testkit.GatewayProcess;
+import dev.sluice.testkit.RedisCluster;
+import dev.sluice.testkit.RedisServer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.stream.Stream;
+
+/** Brings a fault about, keeps it up until it has had its effect, and mends it. */
+record Faults(Rig rig, SplittableRandom dice) {
+  /** The same one is always killed, so that the others have the whole run to leak in. */
+  private static final int MORTAL_GATEWAY = 0;
+
+  /** What the keys of limits, locks, slots, records, codes, pages and jobs have in their names. */
+  private static final List<String> KINDS =
+      Stream.of("r", "w", "f", "s", "i", "o", "c", "q").map(kind -> ":v1:" + kind + ":").toList();
+
+  void inflict(Fault fault) {
+    Runnable action =
+        switch (fault) {
+          case MASTER_KILLED -> this::killMaster;
+          case MASTER_FROZEN -> this::freezeMaster;
+          case SLOTS_MOVED -> this::moveSlots;
+          case SCRIPTS_FLUSHED -> this::flushScripts;
+          case LINKS_CUT -> this::cutLinks;
+          case REDIS_FULL -> this::fillRedis;
+          case REDLOCK_SERVERS_LOST -> this::loseRedlockServers;
+          case GATEWAY_KILLED -> this::killGateway;
+          case GATEWAY_FROZEN -> this::freezeGateway;
+        };
+    action.run();
+  }
+
+  /** Its replica has fallen behind first, so what did not wait for it is lost for good. */
+  private void killMaster() {
+    RedisServer master = pick(stores().cluster.masters());
+    RedisServer heir = stores().replicaOf(master);
+    stores().setHasty(true);
+    heir.cli("client", "pause", 60_000, "write");
+    Clock.sleep(SECOND);
+    master.kill();
+    rig.journal()
+        .expect("the replica to miss its master", () -> !heir.cli("role").contains("connected"));
+    heir.cli("client", "unpause");
+    expectTakeOver(heir);
+    stores().revive(master);
+  }
+
+  /** It wakes believing that it is the master, with the calls that gateways gave up on to run. */
+  private void freezeMaster() {
+    RedisServer master = pick(stores().cluster.masters());
+    RedisServer heir = stores().replicaOf(master);
+    stores().setHasty(true);
+    master.freeze();
+    expectTakeOver(heir);
+    master.thaw();
+  }
+
+  private void expectTakeOver(RedisServer heir) {
+    rig.expectOfEachGateway(
+        "a new master", sample -> sample.masters().contains(stores().addressOf(heir)));
+  }
+
+  /** One slot in use for each kind of key, with a halt in the middle of each move. */
+  private void moveSlots() {
+    RedisCluster cluster = stores().cluster;
+    // A lock has two keys, which a move can part, so one lock at least is to move.
+    RedisServer source = cluster.masterOf(pick(ofKind(":v1:f:", cluster.keys())));
+    RedisServer target = pick(cluster.masters().stream().filter(not(source::equals)).toList());
+    List<String> elsewhere =
+        cluster.masters().stream()
+            .filter(not(target::equals))
+            .flatMap(master -> master.keys().stream())
+            .toList();
+    KINDS.stream()
+        .map(kind -> ofKind(kind, elsewhere))
+        .filter(keys -> !keys.isEmpty())
+        .map(keys -> cluster.slotOf(pick(keys)))
+        .distinct()
+        .forEach(slot -> cluster.moveSlot(slot, target, () -> Clock.sleep(200 * MILLISECOND)));
+  }
+
+  private static List<String> ofKind(String kind, List<String> keys) {
+    return keys.stream().filter(key -> key.startsWith("sluice" + kind)).sorted().toList();
+  }
+
+  private void flushScripts() {
+    for (int i = 0; i < 3; i++) {
+      stores().servers().forEach(server -> server.cli("script", "flush"));
+      Clock.sleep(300 * MILLISECOND);
+    }
+  }
+
+  /**
+   * Redis acts on calls of every kind and the replies are lost; then one master's come too late.
+   */
+  private void cutLinks() {
+    List<FlakyLink> masters = stores().cluster.masters().stream().map(stores()::linkTo).toList();
+    for (String kind : shuffled(KINDS)) {
+      masters.forEach(link -> link.cutAtReplyTo(kind));
+      stores().linkTo(pick(stores().redlocks)).cutAtReplyTo("EVALSHA");
+      Clock.sleep(300 * MILLISECOND);
+    }
+    masters.forEach(link -> link.cutAtReplyTo("EVALSHA"));
+    FlakyLink slow = pick(masters);
+    slow.delayReplies(Duration.ofMillis(700));
+    Clock.sleep(SECOND);
+    slow.delayReplies(Duration.ZERO);
+  }
+
+  private void fillRedis() {
+    List<RedisServer> masters = stores().cluster.masters();
+    masters.forEach(master -> master.cli("config", "set", "maxmemory", 1));
+    rig.expectOfEachGateway("word that Redis is full", Sample::troubled);
+    Clock.sleep(2 * SECOND);
+    masters.forEach(master -> master.cli("config", "set", "maxmemory", 0));
+  }
+
+  /** Locks go on with one dead and one frozen. Then a third dies, and the dead come back empty. */
+  private void loseRedlockServers() {
+    List<RedisServer> servers = shuffled(stores().redlocks);
+    servers.get(0).kill();
+    servers.get(1).freeze();
+    Clock.sleep(SECOND);
+    rig.expectService("on three servers of five", List.of(Route.REDLOCK));
+    servers.get(2).kill();
+    Clock.sleep(SECOND);
+    servers.get(1).thaw();
+    servers.get(0).restart();
+    servers.get(2).restart();
+  }
+
+  private void killGateway() {
+    GatewayProcess gateway = rig.gateways().get(MORTAL_GATEWAY);
+    strikeHolder(MORTAL_GATEWAY, gateway::restart);
+    rig.awaitGateways();
+  }
+
+  private void freezeGateway() {
+    int index = dice.nextInt(Rig.GATEWAYS);
+    GatewayProcess gateway = rig.gateways().get(index);
+    strikeHolder(index, gateway::freeze);
+    gateway.thaw();
+  }
+
+  /**
+   * Strikes a gateway that holds locks, slots, idempotency keys and jobs. The upstream goes on with
+   * those requests only when others have had the locks, so that the fence must refuse their writes.
+   */
+  private void strikeHolder(int gateway, Runnable strike) {
+    Set<Route> holding = EnumSet.of(Route.LOCK, Route.REDLOCK, Route.SLOTS, Route.PAY, Route.JOB);
+    try (Service.Hold hold =
+        rig.service()
+            .hold(arrival -> arrival.gateway() == gateway && holding.contains(arrival.route()))) {
+      rig.journal()
+          .expect(
+              "a gateway to hold both kinds of lock",
+              () ->
+                  LockChecks.ROUTES.stream()
+                      .allMatch(route -> hold.caught(route).findAny().isPresent()));
+      List<Service.Arrival> locks = LockChecks.ROUTES.stream().flatMap(hold::caught).toList();
+      strike.run();
+      long struck = Clock.now();
+      rig.journal()
+          .expect(
+              "its locks to pass to others",
+              () -> locks.stream().allMatch(lock -> isWrittenSince(struck, lock)));
+    }
+  }
+
+  private boolean isWrittenSince(long moment, Service.Arrival lock) {
+    return rig.journal()
+        .since(moment, Visit.class)
+        .anyMatch(visit -> visit.route() == lock.route() && visit.key() == lock.key());
+  }
+
+  private Stores stores() {
+    return rig.stores();
+  }
+
+  private <T> T pick(List<T> choices) {
+    return choices.get(dice.nextInt(choices.size()));
+  }
+
+  <T> List<T> shuffled(List<T> items) {
+    List<T> copy = new ArrayList<>(items);
+    Collections.shuffle(copy, new Random(dice.nextLong()));
+    return copy;
+  }
+}

@@ -1,0 +1,43 @@
+package dev.sluice.chaos;
+
+import static dev.sluice.chaos.Clock.SECOND;
+import static dev.sluice.chaos.Clock.SKEW;
+
+import dev.sluice.chaos.Event.Call;
+import dev.sluice.chaos.History.Trip;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * The promise of {@code Defer}. A job may be delivered twice, and one that got a 503 may be too.
+ */
+final class JobChecks {
+  private JobChecks() {}
+
+  /** The {@code Deliver-After} of the job with this key. */
+  static long delaySeconds(long key) {
+    return key % 4;
+  }
+
+  static Verdict delivered(History history) {
+    Map<Long, List<Trip>> attempts = history.trips(Route.JOB);
+    List<Call> accepted = history.calls(Route.JOB).filter(Call::succeeded).toList();
+    Stream<String> lost =
+        accepted.stream()
+            .filter(
+                job ->
+                    attempts.getOrDefault(job.key(), List.of()).stream()
+                        .noneMatch(attempt -> attempt.visit().status() == 200))
+            .map(job -> "never delivered: " + job);
+    Stream<String> early =
+        attempts.values().stream()
+            .flatMap(List::stream)
+            .filter(
+                attempt ->
+                    attempt.admission().length()
+                        < delaySeconds(attempt.call().key()) * SECOND - SKEW)
+            .map(attempt -> "delivered early: " + attempt);
+    return new Verdict(accepted.size(), Stream.concat(lost, early));
+  }
+}

@@ -1,0 +1,83 @@
+package dev.sluice.chaos;
+
+import static java.util.stream.Collectors.toCollection;
+
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** A mistake in one of the Lua scripts, and the checks that must notice it. */
+record Sabotage(String script, String right, String wrong, Set<Check> noticedBy) {
+  static final List<Sabotage> ALL =
+      List.of(
+          // Counts are never written back.
+          new Sabotage(
+              "ratelimit/take",
+              "ledger.write(KEYS[1], counts,",
+              "ledger.write(KEYS[1], {},",
+              Set.of(Check.RATE, Check.RATE_IN_OUTAGE)),
+          // A semaphore has one permit too many.
+          new Sabotage(
+              "lock/acquire",
+              ">= tonumber(ARGV[3])",
+              "> tonumber(ARGV[3])",
+              Set.of(Check.ONE_HOLDER, Check.SLOTS)),
+          // The fencing token rises only once a second.
+          new Sabotage(
+              "lock/shard",
+              "  return token\n",
+              "  return math.floor(token / 1000000)\n",
+              Set.of(Check.FENCED_WRITES)),
+          // A request that is still running does not hold its key.
+          new Sabotage(
+              "idempotency/claim",
+              "and tonumber(deadline) <= now then\n  state = 'unknown'",
+              "then\n  state = nil",
+              Set.of(Check.IDEMPOTENCY)),
+          // A code is not used up.
+          new Sabotage(
+              "code/redeem", "return redis.call('DEL', KEYS[1])", "return 1", Set.of(Check.CODES)),
+          // A failed attempt is not followed by another.
+          new Sabotage(
+              "defer/advance", "if state == 'scheduled' then", "if false then", Set.of(Check.JOBS)),
+          // The other gateways are not told of a write.
+          new Sabotage("cache/invalidate", "'invalid '", "'unheard '", Set.of(Check.CACHE)));
+
+  static Set<Check> mustFail() {
+    return ALL.stream()
+        .flatMap(each -> each.noticedBy.stream())
+        .collect(toCollection(TreeSet::new));
+  }
+
+  /** Writes every one of the mistakes into a copy of the service's jar. */
+  static void spoil(Path copy) throws IOException {
+    // Spring Boot reads a jar within a jar only if it is not compressed.
+    try (FileSystem service = FileSystems.newFileSystem(copy, Map.of("noCompression", true));
+        DirectoryStream<Path> libraries =
+            Files.newDirectoryStream(service.getPath("BOOT-INF/lib"), "sluice-filters-*.jar");
+        FileSystem filters = FileSystems.newFileSystem(libraries.iterator().next())) {
+      for (Sabotage sabotage : ALL) {
+        Path script = filters.getPath(sabotage.path());
+        Files.writeString(script, sabotage.applyTo(Files.readString(script)));
+      }
+    }
+  }
+
+  String path() {
+    return "/dev/sluice/" + script + ".lua";
+  }
+
+  String applyTo(String source) {
+    if (!source.contains(right)) {
+      throw new IllegalStateException(path() + " has changed, and no longer says: " + right);
+    }
+    return source.replace(right, wrong);
+  }
+}

@@ -1,0 +1,27 @@
+package dev.sluice.chaos;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.io.InputStream;
+import org.junit.jupiter.api.Test;
+
+class SabotageTest {
+  @Test
+  void everyMistakeStillFitsItsScript() throws IOException {
+    for (Sabotage sabotage : Sabotage.ALL) {
+      try (InputStream script = getClass().getResourceAsStream(sabotage.path())) {
+        String source = new String(script.readAllBytes(), UTF_8);
+        assertThat(sabotage.applyTo(source)).isNotEqualTo(source);
+      }
+    }
+  }
+
+  @Test
+  void oneThatNoLongerFitsIsNotPassedOver() {
+    assertThatThrownBy(() -> Sabotage.ALL.get(0).applyTo("return 1"))
+        .hasMessageContaining("take.lua has changed");
+  }
+}
