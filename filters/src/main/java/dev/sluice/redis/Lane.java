@@ -26,7 +26,7 @@ class Lane {
 
   /** Sends a command. Each word is bytes, a number, or something whose text is meant. */
   final Mono<Reply> send(CommandType type, List<?> words) {
-    return Mono.fromFuture(() -> dispatch(type, words), true).map(Reply::new);
+    return Futures.await(() -> dispatch(type, words)).map(Reply::new);
   }
 
   /** The same, for a key whose slot may be on its way to this server. */
@@ -34,8 +34,9 @@ class Lane {
     return asking ? afterAsking(send(type, words)) : send(type, words);
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // If it fails, the command fails or is redirected.
   private Mono<Reply> afterAsking(Mono<Reply> command) {
-    return Mono.zip(send(CommandType.ASKING, List.of()), command, (ok, reply) -> reply);
+    return command.doFirst(() -> dispatch(CommandType.ASKING, List.of()));
   }
 
   /** The server's keys that match a glob. */

@@ -13,11 +13,13 @@ record Link(
     ReplicatedLane replicated,
     StatefulRedisPubSubConnection<String, String> signals) {
 
+  /** One after the other, so that a silent server fails it once and not three times at once. */
   Mono<Void> ping() {
-    return Mono.when(
-        commands.send(CommandType.PING, List.of()),
-        replicated.send(CommandType.PING, List.of()),
-        Mono.fromCompletionStage(() -> signals.async().ping()));
+    return commands
+        .send(CommandType.PING, List.of())
+        .then(replicated.send(CommandType.PING, List.of()))
+        .then(Futures.await(() -> signals.async().ping()))
+        .then();
   }
 
   boolean isOpen() {

@@ -66,7 +66,7 @@ final class Node {
                 StoreUnavailable.notAsked(trouble().orElse(name + " does not answer")));
           }
           CompletableFuture<Link> opening = link();
-          Mono<Link> open = Mono.fromFuture(opening, true);
+          Mono<Link> open = Futures.await(() -> opening);
           return (opening.isDone() ? open : open.timeout(timeout))
               .flatMap(work)
               .doOnSuccess(result -> breaker.onSuccess(0, TimeUnit.NANOSECONDS))
@@ -77,7 +77,7 @@ final class Node {
 
   /** Does housekeeping, past the breaker. A failure is noted, and ends it without a result. */
   <T> Mono<T> chore(Function<Link, Mono<T>> work) {
-    return Mono.fromFuture(this::link, true)
+    return Futures.await(this::link)
         .flatMap(work)
         .doOnError(this::failed)
         .onErrorComplete();

@@ -31,7 +31,8 @@ final class ReplicatedLane extends Lane {
 
   private synchronized Mono<Reply> dispatchAndConfirm(CommandType type, List<?> words) {
     long waitsBefore = waitsSent;
-    return Mono.fromFuture(dispatch(type, words), true)
+    CompletableFuture<List<Object>> sent = dispatch(type, words);
+    return Futures.await(() -> sent)
         .flatMap(
             items ->
                 new Reply(items).number() > 0
@@ -45,7 +46,8 @@ final class ReplicatedLane extends Lane {
       waitsSent++;
       lastWait = dispatch(CommandType.WAIT, List.of(1, waitMillis));
     }
-    return Mono.fromFuture(lastWait, true)
+    CompletableFuture<List<Object>> covering = lastWait;
+    return Futures.await(() -> covering)
         .filter(replicas -> new Reply(replicas).number() > 0)
         .switchIfEmpty(
             Mono.error(() -> new StoreUnavailable("no replica of Redis confirmed a write in time")))

@@ -64,7 +64,7 @@ final class Signals {
   }
 
   private static Mono<Void> subscribe(Link link, String name) {
-    return Mono.fromCompletionStage(link.signals().async().subscribe(name));
+    return Futures.await(() -> link.signals().async().subscribe(name));
   }
 
   private void warn(Throwable refusal) {

@@ -16,6 +16,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.function.IntSupplier;
 import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Hooks;
 
 /** The connection under faults, against real servers. */
 class RedisTest {
@@ -59,6 +60,26 @@ class RedisTest {
         awaitService(client, "a");
         await().until(() -> client.troubles().isEmpty());
       }
+    }
+  }
+
+  @Test
+  void failuresThatNobodyWaitsForAreNotLoggedAsErrors() {
+    List<Throwable> logged = new CopyOnWriteArrayList<>();
+    Hooks.onErrorDropped(logged::add);
+    try (RedisServer server = RedisServer.start();
+        TestRedis client = new TestRedis(server.settings(), SHORT)) {
+      awaitService(client, "a");
+      server.freeze();
+
+      client.redis().run(INCREMENT, List.of("a"), List.of()).subscribe().dispose();
+      await().until(() -> !client.troubles().isEmpty());
+      server.thaw();
+      await().until(() -> client.troubles().isEmpty());
+
+      assertThat(logged).isEmpty();
+    } finally {
+      Hooks.resetOnErrorDropped();
     }
   }
 
