@@ -171,7 +171,7 @@ final class ClusterTopology implements Topology {
     members.forEach(
         (name, member) -> {
           if (member.namedAt < cutoff && members.remove(name, member)) {
-            member.node.disconnect();
+            member.node.retire();
           }
         });
   }

@@ -43,6 +43,7 @@ final class Node {
   private final Condition condition;
   private final AtomicBoolean checking = new AtomicBoolean();
   private final AtomicReference<@Nullable CompletableFuture<Link>> link = new AtomicReference<>();
+  private volatile boolean retired;
 
   Node(
       String name,
@@ -133,12 +134,21 @@ final class Node {
     }
   }
 
+  /** Hangs up for good. A check that is under way neither dials again nor reports a failure. */
+  synchronized void retire() {
+    retired = true;
+    disconnect();
+  }
+
   private CompletableFuture<Link> link() {
     CompletableFuture<Link> current = link.get();
     return current != null ? current : connect();
   }
 
   private synchronized CompletableFuture<Link> connect() {
+    if (retired) {
+      return CompletableFuture.failedFuture(StoreUnavailable.notAsked(name + " is not in use"));
+    }
     CompletableFuture<Link> current = link.get();
     if (current == null) {
       current = dial.apply(this);
@@ -150,6 +160,9 @@ final class Node {
   private RuntimeException failed(Throwable failure) {
     if (failure instanceof StoreUnavailable unfit) {
       return unfit; // The server did answer, or was not asked.
+    }
+    if (retired) {
+      return new StoreUnavailable(name + " is not in use");
     }
     if (failure instanceof RedisReadOnlyException) {
       disconnect(); // It is a replica now. Connecting again asks Sentinel or DNS for the master.
