@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Function;
 import java.util.stream.LongStream;
@@ -37,10 +38,12 @@ final class ClusterTopology implements Topology {
 
   private final List<RedisURI> seeds;
   private final Function<RedisURI, Node> newNode;
+  private final Runnable rerouted;
   private final Time time;
   private final Map<String, Member> members = new ConcurrentHashMap<>();
   private final AtomicReferenceArray<@Nullable Member> owners =
       new AtomicReferenceArray<>(SlotHash.SLOT_COUNT);
+  private final AtomicBoolean ownersChanged = new AtomicBoolean();
   private volatile List<Member> masters = List.of();
   private volatile List<RedisURI> replicas = List.of();
   private volatile long refreshAt = Long.MIN_VALUE;
@@ -56,7 +59,10 @@ final class ClusterTopology implements Topology {
     }
   }
 
-  ClusterTopology(List<RedisURI> seeds, Function<RedisURI, Node> newNode, Time time) {
+  /** {@code rerouted} runs when a map is read and slots have changed hands since the last. */
+  ClusterTopology(
+      List<RedisURI> seeds, Function<RedisURI, Node> newNode, Runnable rerouted, Time time) {
+    this.rerouted = rerouted;
     this.seeds = seeds;
     this.newNode = newNode;
     this.time = time;
@@ -95,7 +101,7 @@ final class ClusterTopology implements Topology {
     }
     Member target = member(uri(redirect.host, redirect.port, from));
     if (redirect.kind == Redirect.Kind.MOVED) {
-      owners.set(slot, target);
+      assign(slot, target);
       refreshAt = Long.MIN_VALUE;
     }
     return callOn(target, slot, work, redirect.kind == Redirect.Kind.ASK, left);
@@ -156,7 +162,7 @@ final class ClusterTopology implements Topology {
       long last = range.number();
       Member master = member(uri(range.list(), source));
       found.add(master);
-      LongStream.rangeClosed(first, last).forEach(slot -> owners.set((int) slot, master));
+      LongStream.rangeClosed(first, last).forEach(slot -> assign((int) slot, master));
       while (range.hasMore()) {
         standbys.add(uri(range.list(), source));
       }
@@ -164,6 +170,16 @@ final class ClusterTopology implements Topology {
     masters = List.copyOf(found);
     replicas = List.copyOf(standbys);
     retireUnnamed();
+    if (ownersChanged.getAndSet(false)) {
+      rerouted.run();
+    }
+  }
+
+  private void assign(int slot, Member owner) {
+    Member before = owners.getAndSet(slot, owner);
+    if (before != null && !before.equals(owner)) {
+      ownersChanged.set(true);
+    }
   }
 
   private void retireUnnamed() {

@@ -78,10 +78,7 @@ final class Node {
 
   /** Does housekeeping, past the breaker. A failure is noted, and ends it without a result. */
   <T> Mono<T> chore(Function<Link, Mono<T>> work) {
-    return Futures.await(this::link)
-        .flatMap(work)
-        .doOnError(this::failed)
-        .onErrorComplete();
+    return Futures.await(this::link).flatMap(work).doOnError(this::failed).onErrorComplete();
   }
 
   /** Reconnects if need be, and finds out whether the server answers and takes scripts. */

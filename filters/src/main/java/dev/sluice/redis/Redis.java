@@ -60,7 +60,7 @@ public final class Redis {
         uri -> new Node(Address.nameOf(uri), node -> open(uri, node), settings, time);
     this.topology =
         address.cluster()
-            ? new ClusterTopology(address.servers(), newNode, time)
+            ? new ClusterTopology(address.servers(), newNode, this::signalsMayBeLost, time)
             : single(address.servers().get(0), newNode, settings);
   }
 
@@ -133,7 +133,10 @@ public final class Redis {
     return master == null || master.fitness.hasRoom(assumedMemory);
   }
 
-  /** The listener runs whenever a link has been opened: signals may have been lost before. */
+  /**
+   * The listener runs whenever a link has been opened or a slot has a new master: signals may have
+   * been lost before, since only those of a key's known master count.
+   */
   public void onReconnect(Runnable listener) {
     reconnectListeners.add(listener);
   }
@@ -189,10 +192,13 @@ public final class Redis {
                         load(link),
                         node.fitness.examine(link))
                     .doOnError(failure -> link.close())
-                    .doOnSuccess(
-                        open -> time.after(0, () -> reconnectListeners.forEach(Runnable::run)))
+                    .doOnSuccess(open -> signalsMayBeLost())
                     .thenReturn(link)
                     .toFuture());
+  }
+
+  private void signalsMayBeLost() {
+    time.after(0, () -> reconnectListeners.forEach(Runnable::run));
   }
 
   /** A script that could not be loaded is sent in full at its first call. */

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntSupplier;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Hooks;
@@ -119,6 +120,20 @@ class RedisTest {
 
       assertThat(target.cli("get", "a")).isEqualTo("800");
       assertThat(client.troubles()).isEmpty();
+    }
+  }
+
+  @Test
+  void saysThatSignalsMayBeLostWhenASlotGoesToAMasterThatIsAlreadyConnected() {
+    try (RedisCluster cluster = RedisCluster.start(0);
+        TestRedis client = new TestRedis(cluster)) {
+      AtomicBoolean told = new AtomicBoolean();
+      client.redis().onReconnect(() -> told.set(true));
+
+      cluster.moveSlot(cluster.slotOf("a"), cluster.masterOf("b"), () -> told.set(false));
+      increment(client, "a");
+
+      await().untilTrue(told);
     }
   }
 
