@@ -22,8 +22,10 @@ function stateOf(node) {
   return [state, html("small", {}, trouble)];
 }
 
+/** A master that is silent, or refuses INFO, has no current figures. */
+const ifKnown = (cell) => (node) => (node.usedMemory && !node.breakerOpen ? cell(node) : "–");
+
 function memoryOf({ usedMemory, maxMemory }) {
-  if (!usedMemory) return "–";
   if (!maxMemory) return bytes(usedMemory);
   const tone = usedMemory > NEARLY_FULL * maxMemory ? "bad" : "";
   return toned(tone, `${bytes(usedMemory)} of ${bytes(maxMemory)}`);
@@ -34,11 +36,11 @@ const table = new Table(find("#nodes"), {
   columns: [
     { title: "Address", style: "address", cell: ({ address }) => address },
     { title: "State", style: "prose", cell: stateOf },
-    { title: "Memory", style: "number", cell: memoryOf },
+    { title: "Memory", style: "number", cell: ifKnown(memoryOf) },
     {
       title: "Replicas",
       style: "number minor",
-      cell: (node) => (node.usedMemory ? count(node.replicas) : "–"),
+      cell: ifKnown(({ replicas }) => count(replicas)),
     },
   ],
 });
@@ -62,7 +64,10 @@ export const fleet = new Poller({
       const masters = `${nodes.length - failing.length} of ${nodes.length} Redis masters up`;
       showTile("gateways", count(gateways), masters);
       if (failing.length)
-        showOutage("Redis is partly down", `Only ${masters}. Keys on the others follow`);
+        showOutage(
+          "Redis is partly down",
+          "A Redis master is failing. Limits whose keys lie on it follow",
+        );
       else showStatus("good", "Live");
     } else {
       showTile("gateways", count(gateways), "when Redis last answered");

@@ -81,10 +81,12 @@ export class Table {
     const cells = columns.map(({ style = "" }) => html("td", { class: style }));
     const row = { element: html("tr", {}, ...cells) };
     row.element.addEventListener("click", ({ target, detail }) => {
-      const button = target.closest("button");
+      const pressed = target.closest("button");
+      const button = pressed ?? find("[data-action=open]", row.element);
       // The second half of a double click could land on the row that has moved up.
-      if (detail > 1 || (!button && !getSelection().isCollapsed)) return;
-      actions[button?.dataset.action ?? "open"]?.(row.item);
+      if (!button || detail > 1 || (!pressed && !getSelection().isCollapsed)) return;
+      button.focus();
+      actions[button.dataset.action](row.item);
     });
     return row;
   }
