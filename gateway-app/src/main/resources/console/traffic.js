@@ -42,7 +42,7 @@ export const traffic = new Poller({
     update(find("#traffic figure"), caption, ...chart(steps, now));
     const rows = routes.map(({ route }) => rowOf(route, now));
     rows.sort((a, b) => b.urgency - a.urgency || a.route.localeCompare(b.route));
-    table.show(rows, "No rate limit on this gateway has seen a request yet.");
+    table.show(rows, "No route of this gateway has a rate limit.");
     suggestNames(routes.map(({ route }) => route));
   },
   fail(error) {
