@@ -78,10 +78,15 @@ record LimitsRace(Results<Case, Sample> results, Report report) {
     }
   }
 
-  /** With many keys Sluice spends its first moments on leases, so the gateway gets longer. */
+  /**
+   * With many keys the gateway gets longer; and Sluice time for its leases to be renewed, or a turn
+   * would show only their start.
+   */
   private static Duration turn(Case next, Duration span) {
-    boolean longer = next.traffic().users() > 1 && !NginxLimiter.serves(next.route());
-    return longer ? span.multipliedBy(2) : span;
+    if (next.traffic().users() == 1 || NginxLimiter.serves(next.route())) {
+      return span;
+    }
+    return span.multipliedBy(next.aftermath().isZero() ? 3 : 10);
   }
 
   private void speed() {

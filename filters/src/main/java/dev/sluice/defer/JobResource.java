@@ -94,4 +94,10 @@ record JobResource(JobStore store, BooleanSupplier inUse, Refusals refusals) imp
     response.setStatusCode(HttpStatus.NO_CONTENT);
     return response.setComplete();
   }
+
+  /** Spring asks for this at every request, to name a checkpoint. */
+  @Override
+  public String toString() {
+    return PATH;
+  }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.sluice.config.ConfigurationMistake;
 import dev.sluice.config.RouteOutline;
 import dev.sluice.http.Problem;
+import dev.sluice.http.Promptly;
 import dev.sluice.http.Refusal;
 import java.util.List;
 import java.util.Optional;
@@ -36,7 +37,7 @@ public final class KeySource {
    * unlimited nor counted with everybody else's.
    */
   public Mono<Key> keyOrAddress(ServerWebExchange exchange) {
-    return find(exchange).switchIfEmpty(Mono.fromSupplier(() -> addressOf(exchange)));
+    return Promptly.then(find(exchange), Mono::just, () -> Mono.just(addressOf(exchange)));
   }
 
   /** The request's key. Without one, it fails with a {@link Refusal}: 401 for a user, else 400. */
@@ -45,7 +46,7 @@ public final class KeySource {
   }
 
   public Mono<Key> find(ServerWebExchange exchange) {
-    return values(exchange).map(values -> new Key(this, values, false));
+    return Promptly.then(values(exchange), values -> Mono.just(new Key(this, values, false)));
   }
 
   private Mono<Key> missing(ServerWebExchange exchange) {
@@ -93,7 +94,8 @@ public final class KeySource {
 
   private Mono<List<String>> values(ServerWebExchange exchange) {
     if (parts.size() == 1) {
-      return parts.get(0).reader().apply(exchange).map(List::of);
+      return Promptly.then(
+          parts.get(0).reader().apply(exchange), value -> Mono.just(List.of(value)));
     }
     return Flux.fromIterable(parts)
         .concatMap(part -> part.reader().apply(exchange))

@@ -3,6 +3,7 @@ package dev.sluice.key;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sluice.http.Promptly;
 import dev.sluice.http.Refusal;
 import java.security.Principal;
 import java.util.List;
@@ -25,7 +26,9 @@ final class RequestValues {
   private RequestValues() {}
 
   static Mono<String> user(ServerWebExchange exchange) {
-    return verified(exchange).mapNotNull(Principal::getName).filter(StringUtils::hasText);
+    return Promptly.then(
+        verified(exchange),
+        user -> StringUtils.hasText(user.getName()) ? Mono.just(user.getName()) : Mono.empty());
   }
 
   static Mono<String> claim(ServerWebExchange exchange, String name) {
@@ -46,11 +49,12 @@ final class RequestValues {
   }
 
   private static Mono<Principal> verified(ServerWebExchange exchange) {
-    return exchange
-        .getPrincipal()
-        .filter(
-            principal ->
-                !(principal instanceof Authentication login) || TRUST.isAuthenticated(login));
+    return Promptly.then(
+        exchange.<Principal>getPrincipal(),
+        principal ->
+            principal instanceof Authentication login && !TRUST.isAuthenticated(login)
+                ? Mono.empty()
+                : Mono.just(principal));
   }
 
   private static Map<String, Object> claimsOf(Principal principal) {

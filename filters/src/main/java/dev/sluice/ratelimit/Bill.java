@@ -16,9 +16,15 @@ final class Bill {
   record Line(String policy, Reading reading) {}
 
   private final List<Charge> charges = new ArrayList<>(1);
+  private final ServerHttpResponse response;
+  private final RateLimitHeaders headers;
   private @Nullable List<Line> violated;
+  private boolean awaitsCommit;
 
-  private Bill() {}
+  private Bill(ServerHttpResponse response, RateLimitHeaders headers) {
+    this.response = response;
+    this.headers = headers;
+  }
 
   /** The request's bill. It is settled, and its headers are written, when the response is. */
   static Bill of(ServerWebExchange exchange, RateLimitHeaders headers) {
@@ -26,17 +32,15 @@ final class Bill {
     if (known != null) {
       return known;
     }
-    Bill bill = new Bill();
+    Bill bill = new Bill(exchange.getResponse(), headers);
     exchange.getAttributes().put(ATTRIBUTE, bill);
-    ServerHttpResponse response = exchange.getResponse();
-    response.beforeCommit(
-        () -> {
-          bill.charges.forEach(charge -> charge.settle(response));
-          headers.write(
-              bill.violated == null ? bill.lines() : bill.violated, response.getHeaders());
-          return Mono.empty();
-        });
     return bill;
+  }
+
+  private Mono<Void> close() {
+    charges.forEach(charge -> charge.settle(response));
+    headers.write(violated == null ? lines() : violated, response.getHeaders());
+    return Mono.empty();
   }
 
   @SuppressWarnings("ReferenceEquality") // The very same filter.
@@ -61,6 +65,10 @@ final class Bill {
 
   void add(Charge charge) {
     charges.add(charge);
+    if (!awaitsCommit) {
+      awaitsCommit = true;
+      response.beforeCommit(this::close);
+    }
   }
 
   /** Cancels the earlier charges, and leaves only the lines of the limits that refused. */
@@ -70,6 +78,9 @@ final class Bill {
     lines.removeIf(line -> !line.reading().refuses());
     cancel();
     violated = lines;
+    if (!awaitsCommit) {
+      headers.write(lines, response.getHeaders()); // The refusal follows at once.
+    }
     return lines;
   }
 

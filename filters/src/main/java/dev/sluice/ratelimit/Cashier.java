@@ -1,8 +1,10 @@
 package dev.sluice.ratelimit;
 
 import dev.sluice.config.Time;
+import dev.sluice.http.Promptly;
 import dev.sluice.key.Key;
 import dev.sluice.usage.Leaderboard;
+import java.util.List;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
@@ -21,14 +23,10 @@ record Cashier(
     if (earlier != null) {
       return Mono.just(earlier); // This is a second attempt behind Retry.
     }
-    return settings
-        .key()
-        .keyOrAddress(exchange)
-        .flatMap(
-            key ->
-                settings.exemptions().cover(key, exchange)
-                    ? Mono.empty()
-                    : price(exchange, bill, key));
+    return Promptly.then(
+        settings.key().keyOrAddress(exchange),
+        key ->
+            settings.exemptions().cover(key, exchange) ? Mono.empty() : price(exchange, bill, key));
   }
 
   private Mono<Charge> price(ServerWebExchange exchange, Bill bill, Key key) {
@@ -38,35 +36,35 @@ record Cashier(
     if (custom != null && (settings.shadow() || bill.has(id))) {
       return Mono.empty();
     }
-    return (custom == null
+    Mono<List<Limit>> plan =
+        custom == null
             ? settings.plans().limitsFor(exchange)
-            : Mono.just(custom.limitsIn(settings.plans().zone())))
-        .flatMap(
-            limits ->
-                settings
-                    .cost()
-                    .of(exchange)
-                    .flatMap(cost -> decide(bill, key, new Account(id, limits), cost)));
+            : Mono.just(custom.limitsIn(settings.plans().zone()));
+    return Promptly.then(
+        plan,
+        limits ->
+            Promptly.then(
+                settings.cost().of(exchange),
+                cost -> decide(bill, key, new Account(id, limits), cost)));
   }
 
   private Mono<Charge> decide(Bill bill, Key key, Account account, long cost) {
     long askedAt = time.micros();
-    return limiter
-        .take(account, cost, settings.mode())
-        .map(
-            decision -> {
-              meters.count(decision);
-              board.count(
-                  settings.name(),
-                  key,
-                  account.id(),
-                  bill.has(account.id()) ? 0 : 1,
-                  !decision.admitted() && !settings.shadow());
-              Charge charge = new Charge(this, key, account, cost, decision, askedAt);
-              if (decision.admitted()) {
-                bill.add(charge);
-              }
-              return charge;
-            });
+    return Promptly.then(
+        limiter.take(account, cost, settings.mode()),
+        decision -> {
+          meters.count(decision);
+          board.count(
+              settings.name(),
+              key,
+              account.id(),
+              bill.has(account.id()) ? 0 : 1,
+              !decision.admitted() && !settings.shadow());
+          Charge charge = new Charge(this, key, account, cost, decision, askedAt);
+          if (decision.admitted()) {
+            bill.add(charge);
+          }
+          return Mono.just(charge);
+        });
   }
 }

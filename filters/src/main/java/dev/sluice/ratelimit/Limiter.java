@@ -1,6 +1,7 @@
 package dev.sluice.ratelimit;
 
 import dev.sluice.config.Time;
+import dev.sluice.http.Promptly;
 import dev.sluice.http.Refusal;
 import dev.sluice.ratelimit.Decision.Tier;
 import dev.sluice.redis.RedisConnector;
@@ -38,8 +39,10 @@ final class Limiter implements SmartLifecycle {
       return Mono.just(hopeless);
     }
     Tab tab = tabs.of(account);
-    return (mode.localTier() ? tab.take(cost) : ask(tab, cost))
-        .onErrorResume(
+    Mono<Decision> decision = mode.localTier() ? tab.take(cost) : ask(tab, cost);
+    return mode.localTier() && Promptly.isAtHand(decision)
+        ? decision
+        : decision.onErrorResume(
             StoreUnavailable.class, e -> withoutStore(tab, cost, mode.onStoreFailure(), e));
   }
 

@@ -1,6 +1,7 @@
 package dev.sluice.ratelimit;
 
 import dev.sluice.config.Time;
+import dev.sluice.http.Promptly;
 import dev.sluice.http.Refusals;
 import dev.sluice.ratelimit.Bill.Line;
 import java.time.Duration;
@@ -18,14 +19,10 @@ record RateLimitFilter(Cashier cashier, RateLimitHeaders headers, Refusals refus
   @Override
   public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
     Bill bill = Bill.of(exchange, headers);
-    return cashier
-        .charge(exchange, bill)
-        .singleOptional()
-        .flatMap(
-            charge ->
-                charge.isEmpty()
-                    ? chain.filter(exchange)
-                    : act(charge.get(), bill, exchange, chain))
+    return Promptly.then(
+            cashier.charge(exchange, bill),
+            charge -> act(charge, bill, exchange, chain),
+            () -> chain.filter(exchange))
         .onErrorResume(
             failure -> {
               if (Refusals.answers(failure)) {

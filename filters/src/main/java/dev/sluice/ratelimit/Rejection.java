@@ -3,6 +3,8 @@ package dev.sluice.ratelimit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.config.Arguments;
 import dev.sluice.config.ConfigurationMistake;
 import dev.sluice.config.Time;
@@ -10,6 +12,7 @@ import dev.sluice.config.Values;
 import dev.sluice.http.Problem;
 import dev.sluice.ratelimit.Bill.Line;
 import dev.sluice.ratelimit.Decision.Reading;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +23,18 @@ import org.springframework.http.server.reactive.ServerHttpResponse;
 import reactor.core.publisher.Mono;
 
 /** What a refused client gets: the standard 429, or what the option {@code rejection} says. */
-record Rejection(HttpStatusCode status, @Nullable String contentType, @Nullable String body) {
+record Rejection(
+    HttpStatusCode status,
+    @Nullable String contentType,
+    @Nullable String body,
+    Cache<Cause, Rendered> lately) {
+  /** All that the answer depends on. A flood has few different ones. */
+  private record Cause(boolean banned, Limit limit, long seconds, List<String> policies) {}
+
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Rendered(Problem problem, String contentType, byte[] body) {}
+
+  private static final int MOST_RENDERED = 256;
   private static final String TYPES = "https://iana.org/assignments/http-problem-types#";
 
   static Rejection read(Arguments arguments) {
@@ -28,7 +42,8 @@ record Rejection(HttpStatusCode status, @Nullable String contentType, @Nullable 
     return new Rejection(
         HttpStatusCode.valueOf((int) status),
         arguments.optional("rejection.content-type", Rejection::mediaType).orElse(null),
-        arguments.optional("rejection.body", text -> text).orElse(null));
+        arguments.optional("rejection.body", text -> text).orElse(null),
+        Caffeine.newBuilder().maximumSize(MOST_RENDERED).build());
   }
 
   private static String mediaType(String text) {
@@ -41,22 +56,32 @@ record Rejection(HttpStatusCode status, @Nullable String contentType, @Nullable 
   }
 
   Mono<Void> send(ServerHttpResponse response, Decision decision, List<Line> violated) {
-    Problem problem = problem(decision, violated);
-    if (body == null && contentType == null) {
-      return problem.writeTo(response);
-    }
-    return problem.writeTo(
-        response,
-        requireNonNullElse(contentType, "text/plain;charset=UTF-8"),
+    Reading longest = RateLimitHeaders.tightest(violated);
+    long seconds = longest.resetIn() == Reading.NEVER ? 0 : Time.seconds(longest.resetIn());
+    List<String> policies = new ArrayList<>(violated.size());
+    violated.forEach(line -> policies.add(line.policy()));
+    Rendered answer =
+        lately.get(
+            new Cause(
+                decision.verdict() == Decision.Verdict.BANNED, longest.limit(), seconds, policies),
+            this::render);
+    return answer.problem.writeTo(response, answer.contentType, answer.body);
+  }
+
+  private Rendered render(Cause cause) {
+    Problem problem = problem(cause);
+    String usual =
+        body == null ? MediaType.APPLICATION_PROBLEM_JSON_VALUE : "text/plain;charset=UTF-8";
+    return new Rendered(
+        problem,
+        requireNonNullElse(contentType, usual),
         body == null ? problem.document() : body.getBytes(UTF_8));
   }
 
-  private Problem problem(Decision decision, List<Line> violated) {
-    Reading longest = RateLimitHeaders.tightest(violated);
-    long seconds = longest.resetIn() == Reading.NEVER ? 0 : Time.seconds(longest.resetIn());
-    Map<String, Object> members =
-        Map.of("violated-policies", violated.stream().map(Line::policy).toList());
-    if (decision.verdict() == Decision.Verdict.BANNED) {
+  private Problem problem(Cause cause) {
+    long seconds = cause.seconds;
+    Map<String, Object> members = Map.of("violated-policies", cause.policies);
+    if (cause.banned) {
       String detail = "Too many requests were refused. Try again in " + seconds + " s.";
       return new Problem(
           status,
@@ -69,9 +94,9 @@ record Rejection(HttpStatusCode status, @Nullable String contentType, @Nullable 
     String detail =
         seconds == 0
             ? "The limit of "
-                + longest.limit()
+                + cause.limit
                 + " has no room for this request, and waiting will not help."
-            : "The limit of " + longest.limit() + " is used up. Try again in " + seconds + " s.";
+            : "The limit of " + cause.limit + " is used up. Try again in " + seconds + " s.";
     return new Problem(
         status, TYPES + "quota-exceeded", "Quota exceeded", detail, seconds, members);
   }
