@@ -64,20 +64,22 @@ final class RedisSharedTier implements SharedTier {
             String.join(",", vary),
             Values.word(need),
             hasRoom(ticket));
-    return redis.run(lookup, keys, arguments).map(this::lookupIn);
+    long askedAt = time.micros();
+    return redis.run(lookup, keys, arguments).map(reply -> lookupIn(reply, askedAt));
   }
 
-  private Lookup lookupIn(Reply reply) {
+  private static Lookup lookupIn(Reply reply, long askedAt) {
     return switch (reply.text()) {
-      case "found" -> new Found(entryIn(reply));
+      case "found" -> new Found(entryIn(reply, askedAt));
       case "varies" -> new VariesBy(Values.items(reply.text()).toList());
       case "filling" -> new Filling();
-      default -> new Fill(reply.text(), reply.hasMore() ? entryIn(reply) : null);
+      default -> new Fill(reply.text(), reply.hasMore() ? entryIn(reply, askedAt) : null);
     };
   }
 
-  private Entry entryIn(Reply reply) {
-    return Entry.read(reply.bytes(), time.micros() - reply.number() * Time.MILLISECOND);
+  /** It has gone on ageing while the reply was on its way. */
+  private static Entry entryIn(Reply reply, long askedAt) {
+    return Entry.read(reply.bytes(), askedAt - reply.number() * Time.MILLISECOND);
   }
 
   @Override
