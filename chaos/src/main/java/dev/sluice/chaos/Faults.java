@@ -91,7 +91,7 @@ record Faults(Rig rig, SplittableRandom dice) {
         .filter(keys -> !keys.isEmpty())
         .map(keys -> cluster.slotOf(pick(keys)))
         .distinct()
-        .forEach(slot -> cluster.moveSlot(slot, target, () -> Clock.sleep(200 * MILLISECOND)));
+        .forEach(slot -> cluster.moveSlot(slot, target, () -> Clock.sleep(300 * MILLISECOND)));
   }
 
   private static List<String> ofKind(String kind, List<String> keys) {

@@ -51,6 +51,7 @@ record Rig(Stores stores, Service service, List<GatewayProcess> gateways, Journa
             "-Xmx256m",
             "-XX:TieredStopAtLevel=1",
             "-XX:+UseSerialGC",
+            "-XX:MarkSweepDeadRatio=0", // or a full collection leaves filler that counts as live
             "-XX:ActiveProcessorCount=2",
             "-XX:+ExitOnOutOfMemoryError",
             "-Dio.netty.leakDetection.level=paranoid",

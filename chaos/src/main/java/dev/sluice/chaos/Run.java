@@ -56,7 +56,7 @@ final class Run {
     List<Stock> first;
     try (Monitor monitor = new Monitor(rig)) {
       rig.expectOfEachGateway("first samples", sample -> true);
-      try (Traffic traffic = new Traffic(new Client(rig.gateways(), journal), dice.split())) {
+      try (Traffic traffic = new Traffic(rig, dice.split())) {
         say("Warming up");
         long end = Clock.now() + length;
         rig.expectRecovery("at the start");
@@ -95,7 +95,7 @@ final class Run {
 
   /** A slow machine needs longer to give every check enough to go on. */
   private void awaitEvidence() {
-    long deadline = Clock.now() + 60 * SECOND;
+    long deadline = Clock.now() + 120 * SECOND;
     while (Clock.now() < deadline && !hasEvidence(journal.history())) {
       Clock.sleep(3 * SECOND);
     }

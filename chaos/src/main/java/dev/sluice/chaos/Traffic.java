@@ -4,6 +4,7 @@ import static dev.sluice.chaos.Clock.SECOND;
 
 import dev.sluice.chaos.Client.Request;
 import dev.sluice.chaos.Event.Call;
+import dev.sluice.chaos.Event.Sample;
 import dev.sluice.testkit.Http;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongFunction;
 
-/** The clients of every route. Each kind starts errands at a steady pace, whatever the answers. */
+/** The clients of every route. Each kind starts errands at its own pace, whatever the answers. */
 final class Traffic implements AutoCloseable {
   /** A kind skips its turn while so many of its errands are open. */
   private static final int MOST_OPEN = 40;
@@ -42,10 +43,15 @@ final class Traffic implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final List<Semaphore> vacancies = new ArrayList<>();
   private final Map<Long, Long> codes = new ConcurrentHashMap<>();
+  private final Throttle throttle = new Throttle();
 
-  Traffic(Client client, SplittableRandom seed) {
-    this.client = client;
+  Traffic(Rig rig, SplittableRandom seed) {
+    this.client = new Client(rig.gateways(), rig.journal());
     this.seed = seed;
+    repeat(
+        SECOND,
+        SECOND,
+        () -> throttle.adjust(rig.journal().since(Clock.now() - SECOND, Sample.class).toList()));
     RateChecks.ROUTES.forEach(route -> start(30, (n, dice) -> press(route, n, dice)));
     start(25, (n, dice) -> client.send(post(Route.LOCK, dice.nextInt(3), 40, dice)));
     start(15, (n, dice) -> client.send(post(Route.REDLOCK, dice.nextInt(2), 50, dice)));
@@ -123,15 +129,16 @@ final class Traffic implements AutoCloseable {
     rival.join();
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // It ends with its executor.
   private void start(int perSecond, Errand errand) {
     SplittableRandom dice = seed.split();
     Semaphore room = new Semaphore(MOST_OPEN);
     AtomicLong count = new AtomicLong();
+    AtomicLong credit = new AtomicLong();
     vacancies.add(room);
     Runnable turn =
         () -> {
-          if (room.tryAcquire()) {
+          long saved = credit.updateAndGet(before -> before % Throttle.FULL + throttle.percent());
+          if (saved >= Throttle.FULL && room.tryAcquire()) {
             long n = count.getAndIncrement();
             SplittableRandom own = dice.split();
             threads.execute(
@@ -145,7 +152,12 @@ final class Traffic implements AutoCloseable {
           }
         };
     long pause = SECOND / perSecond;
-    pace.scheduleWithFixedDelay(turn, dice.nextLong(pause), pause, TimeUnit.MICROSECONDS);
+    repeat(dice.nextLong(pause), pause, turn);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It ends with its executor.
+  private void repeat(long delay, long pause, Runnable task) {
+    pace.scheduleWithFixedDelay(task, delay, pause, TimeUnit.MICROSECONDS);
   }
 
   /** Returns when every call has ended, which {@link Http} sees to within a minute each. */

@@ -1,0 +1,38 @@
+package dev.sluice.chaos;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.chaos.Event.Sample;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class ThrottleTest {
+  private static final Sample QUICK = taking(5);
+  private static final Sample SLOW = taking(500);
+
+  private final Throttle throttle = new Throttle();
+
+  private static Sample taking(long millis) {
+    return new Sample(Story.span(0, millis), 0, 0, 3, Set.of(), false, true, Map.of());
+  }
+
+  private int after10Seconds(Sample... eachSecond) {
+    IntStream.range(0, 10).forEach(second -> throttle.adjust(List.of(eachSecond)));
+    return throttle.percent();
+  }
+
+  @Test
+  void followsMostOfTheGateways() {
+    assertThat(after10Seconds(QUICK, QUICK, SLOW)).isEqualTo(Throttle.FULL);
+    assertThat(after10Seconds(QUICK, SLOW, SLOW)).isEqualTo(Throttle.LEAST);
+  }
+
+  @Test
+  void takesSilenceForSlowness() {
+    after10Seconds(QUICK);
+    assertThat(after10Seconds()).isEqualTo(Throttle.LEAST);
+  }
+}
