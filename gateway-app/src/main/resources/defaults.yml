@@ -16,6 +16,7 @@ spring:
         eviction-interval: 30s
     predicate.path.enabled: false # SlashBlindPathPredicate stands in
     route-filter-cache-enabled: true
+    handler-mapping.order: -2 # ahead of controllers and router functions, of which there are none
     metrics.enabled: false
     observability.enabled: false
   data.redis:

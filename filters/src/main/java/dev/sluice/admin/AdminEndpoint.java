@@ -29,10 +29,21 @@ final class AdminEndpoint {
   static final String ID = "sluice";
   private static final String JSON = MediaType.APPLICATION_JSON_VALUE;
 
-  private final Map<String, Operation> operations = new TreeMap<>();
+  private record Entry(List<String> parameters, Operation operation) {}
+
+  private final Map<String, Entry> operations = new TreeMap<>();
 
   AdminEndpoint(List<AdminResource> resources) {
-    resources.forEach(resource -> operations.putAll(resource.operations()));
+    resources.forEach(
+        resource ->
+            resource
+                .operations()
+                .forEach(
+                    (signature, operation) -> {
+                      List<String> words = List.of(signature.split("[?&]"));
+                      operations.put(
+                          words.get(0), new Entry(words.subList(1, words.size()), operation));
+                    }));
   }
 
   @ReadOperation(produces = JSON)
@@ -69,13 +80,13 @@ final class AdminEndpoint {
 
   private Mono<?> run(String method, List<String> path, ServerWebExchange exchange) {
     String name = path.stream().skip(1).collect(joining("/"));
-    Operation operation =
+    Entry entry =
         path.isEmpty()
             ? null
             : operations.get(method + " " + path.get(0) + (name.isEmpty() ? "" : "/NAME"));
-    if (operation == null) {
+    if (entry == null) {
       throw AdminRequest.notFound("Use one of: " + String.join(", ", operations.keySet()) + ".");
     }
-    return operation.run(new AdminRequest(exchange, name));
+    return entry.operation.run(new AdminRequest(exchange, name, entry.parameters));
   }
 }

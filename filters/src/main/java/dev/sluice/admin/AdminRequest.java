@@ -7,6 +7,7 @@ import dev.sluice.http.Bodies;
 import dev.sluice.http.OffLoop;
 import dev.sluice.http.Problem;
 import dev.sluice.http.Refusal;
+import dev.sluice.key.Key;
 import dev.sluice.key.KeySource;
 import dev.sluice.key.Subject;
 import java.net.InetSocketAddress;
@@ -32,10 +33,29 @@ import tools.jackson.databind.json.JsonMapper;
 public final class AdminRequest {
   private static final Logger log = LoggerFactory.getLogger(AdminRequest.class);
 
+  private static final List<String> EVERYBODY = List.of(KeySource.EVERYBODY);
+
   private final ServerWebExchange exchange;
   private final String name;
 
-  AdminRequest(ServerWebExchange exchange, String name) {
+  /** A parameter that is ignored would widen the order: to every key, or to all time. */
+  AdminRequest(ServerWebExchange exchange, String name, List<String> known) {
+    exchange
+        .getRequest()
+        .getQueryParams()
+        .forEach(
+            (parameter, values) -> {
+              if (!known.contains(parameter)) {
+                throw ConfigurationMistake.unknown("parameter", parameter, known);
+              }
+              if (!values.stream()
+                  .allMatch(value -> StringUtils.hasLength(value) && value.equals(value.strip()))) {
+                throw Refusal.badRequest(
+                    "'"
+                        + parameter
+                        + "' is empty, or has a space at one end. Write + as %2B, and # as %23.");
+              }
+            });
     this.exchange = exchange;
     this.name = name;
   }
@@ -54,9 +74,7 @@ public final class AdminRequest {
   }
 
   private List<String> parameters(String parameter) {
-    return exchange.getRequest().getQueryParams().getOrDefault(parameter, List.of()).stream()
-        .filter(StringUtils::hasLength)
-        .toList();
+    return exchange.getRequest().getQueryParams().getOrDefault(parameter, List.of());
   }
 
   /** The settings of the filters that have the request's name. There is one at least. */
@@ -78,18 +96,28 @@ public final class AdminRequest {
    */
   public List<Subject> subjects(List<KeySource> sources) {
     Optional<String> id = parameter("id");
+    List<String> written = parameters("key");
+    if (written.stream().anyMatch(Key::isDigest)) {
+      throw Refusal.badRequest(
+          "That is the digest of a key. Give its real value, or the id from its row.");
+    }
+    // With no key, the whole route is meant; but not if the key may just be missing.
+    List<String> values =
+        written.isEmpty() && sources.stream().allMatch(KeySource::isRoute) ? EVERYBODY : written;
+    boolean wholeRoute = values.equals(EVERYBODY) && sources.stream().anyMatch(KeySource::isRoute);
     List<Subject> subjects =
         sources.stream()
+            .filter(source -> !wholeRoute || source.isRoute())
             .flatMap(
                 source ->
                     id.isPresent()
                         ? Subject.withId(id.get(), name, source).stream()
-                        : source.keyOf(parameters("key")).map(key -> key.subjectIn(name)).stream())
+                        : source.keyOf(values).map(key -> key.subjectIn(name)).stream())
             .distinct()
             .toList();
     if (subjects.isEmpty()) {
       throw Refusal.badRequest(
-          "'%s' counts by %s. Give key=VALUE for each part, or the id from one of its rows."
+          "'%s' counts by %s. Give key=VALUE for each part (* for the route), or the id from one of its rows."
               .formatted(
                   name,
                   sources.stream()

@@ -7,7 +7,10 @@ import reactor.core.publisher.Mono;
 
 /** A bean that adds operations to the admin API. */
 public interface AdminResource {
-  /** By method and path, such as {@code GET locks} or {@code DELETE locks/NAME}. */
+  /**
+   * By method, path and the parameters that they take, such as {@code GET locks} or {@code DELETE
+   * locks/NAME?key&id}.
+   */
   Map<String, Operation> operations();
 
   /**

@@ -9,7 +9,6 @@ import dev.sluice.config.SluiceProperties.ApiKey;
 import dev.sluice.key.Digest;
 import dev.sluice.key.Identity;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -49,8 +48,7 @@ final class ApiKeys implements Reloadable {
 
   /** The time that this takes tells of hashes at most, and they give no key away. */
   Optional<Identity> ownerOf(String key) {
-    return Optional.ofNullable(
-        byHash.get(HexFormat.of().formatHex(Digest.sha256().digest(key.getBytes(ISO_8859_1)))));
+    return Optional.ofNullable(byHash.get(Digest.hex(key.getBytes(ISO_8859_1))));
   }
 
   boolean isEmpty() {

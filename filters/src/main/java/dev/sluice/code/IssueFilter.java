@@ -32,6 +32,8 @@ record IssueFilter(
     implements GatewayFilter {
   private static final String CODE = "X-One-Time-Code";
 
+  private static final String SEND = Quota.Granted.class.getName();
+
   enum Outcome {
     SENT,
     REVOKED,
@@ -51,11 +53,20 @@ record IssueFilter(
                     exchange,
                     Passage.Manner.TO_THE_END,
                     passage ->
-                        allowSend(recipient)
+                        allowSend(recipient, exchange)
                             .flatMap(send -> issue(recipient, send, passage, exchange, chain))));
   }
 
-  private Mono<Quota.Granted> allowSend(Recipient recipient) {
+  /** A second attempt behind Retry is the same send, unless the first was refunded. */
+  private Mono<Quota.Granted> allowSend(Recipient recipient, ServerWebExchange exchange) {
+    Quota.Granted earlier = exchange.getAttribute(SEND + recipient.id());
+    return earlier != null
+        ? Mono.just(earlier)
+        : take(recipient)
+            .doOnNext(send -> exchange.getAttributes().put(SEND + recipient.id(), send));
+  }
+
+  private Mono<Quota.Granted> take(Recipient recipient) {
     return settings
         .sends()
         .take(recipient.id())
@@ -94,6 +105,7 @@ record IssueFilter(
           boolean answered = ending instanceof Ending.Answered;
           // After a 5xx the message may have gone out all the same, so it stays counted.
           if (ending instanceof Ending.NeverSent || (answered && status.is4xxClientError())) {
+            exchange.getAttributes().remove(SEND + recipient.id());
             send.refund().run();
           }
           return ending instanceof Ending.NeverSent || status.isError()

@@ -66,6 +66,8 @@ final class MemoryCodeStore implements CodeStore {
               if (box.latest.code.equals(code)) {
                 box.latest = box.before;
                 box.before = Issued.NONE;
+              } else if (box.before.code.equals(code)) {
+                box.before = Issued.NONE;
               }
               return box;
             })

@@ -12,8 +12,10 @@ import dev.sluice.http.Refusal;
 import dev.sluice.http.Refusals;
 import dev.sluice.key.KeySource;
 import java.util.List;
+import java.util.function.Supplier;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.http.HttpStatus;
+import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /** {@code RequireCode}: lets a request through once for each right code. */
@@ -66,8 +68,15 @@ public final class RequireCodeGatewayFilterFactory
                         .code()
                         .required(exchange)
                         .map(code -> recipient.conceal(String.join("", code.values()).strip()))
-                        .flatMap(code -> store.redeem(recipient.id(), code, settings.attempts()))
-                        .doOnNext(check -> outcomes.count(check.verdict()))
+                        .flatMap(
+                            code ->
+                                redeemOnce(
+                                    exchange,
+                                    code,
+                                    () ->
+                                        store
+                                            .redeem(recipient.id(), code, settings.attempts())
+                                            .doOnNext(check -> outcomes.count(check.verdict()))))
                         .flatMap(
                             check ->
                                 switch (check.verdict()) {
@@ -81,5 +90,15 @@ public final class RequireCodeGatewayFilterFactory
                                                   Time.seconds(check.lockedFor()))));
                                 }));
     return kit.supplying(List.of(settings.recipients().to(), settings.code()), refusals, filter);
+  }
+
+  /** A second attempt behind Retry is the same request, and has the same verdict. */
+  private static Mono<CodeStore.Check> redeemOnce(
+      ServerWebExchange exchange, String concealed, Supplier<Mono<CodeStore.Check>> redeem) {
+    String attribute = CodeStore.Check.class.getName() + concealed;
+    CodeStore.Check earlier = exchange.getAttribute(attribute);
+    return earlier == null
+        ? redeem.get().doOnNext(check -> exchange.getAttributes().put(attribute, check))
+        : Mono.just(earlier);
   }
 }

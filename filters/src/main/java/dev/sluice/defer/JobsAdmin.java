@@ -15,7 +15,7 @@ import reactor.core.publisher.Mono;
 
 /** Lists dead letters and delivers them again, in the admin API. */
 record JobsAdmin(JobStore store, Roll roll) implements AdminResource {
-  private static final String LIST = "GET jobs";
+  private static final String LIST = "GET jobs?state";
   private static final int MOST_SHOWN = 100;
 
   /** The memory store has no jobs. */

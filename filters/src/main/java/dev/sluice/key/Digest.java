@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
+import java.util.HexFormat;
 import java.util.List;
 
 /** Short names for text that may be secret, long or hostile. They are the same on every gateway. */
@@ -30,6 +31,11 @@ public final class Digest {
     }
     byte[] hash = SHA_256.get().digest(bytes.array());
     return Base64.getUrlEncoder().encodeToString(hash).substring(0, LENGTH);
+  }
+
+  /** The whole SHA-256. */
+  public static String hex(byte[] bytes) {
+    return HexFormat.of().formatHex(SHA_256.get().digest(bytes));
   }
 
   public static MessageDigest sha256() {

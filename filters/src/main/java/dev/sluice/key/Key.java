@@ -39,6 +39,11 @@ public final class Key {
     return new Subject(scope, StringUtils.truncate(toString(), LONGEST_SHOWN), id + source.mark());
   }
 
+  /** Whether this is how a hidden key is shown. */
+  public static boolean isDigest(String text) {
+    return text.matches("#[\\w-]{" + Digest.LENGTH + "}");
+  }
+
   /** What the request said, which may be a credential. */
   public List<String> values() {
     return values;

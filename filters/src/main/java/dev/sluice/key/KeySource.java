@@ -17,6 +17,9 @@ import reactor.core.publisher.Mono;
 
 /** Says who or what a filter counts, such as {@code user} or {@code header:X-Tenant+path:id}. */
 public final class KeySource {
+  /** The value of {@code route}. */
+  public static final String EVERYBODY = "*";
+
   private final List<Part> parts;
   private final String name;
   private final String mark;
@@ -127,19 +130,13 @@ public final class KeySource {
    * it.
    */
   public Optional<Key> keyOf(List<String> written) {
-    if (written.size() == 1 && written.get(0).startsWith(Key.BY_ADDRESS) && !name.equals("ip")) {
-      Optional<String> address =
-          ClientAddresses.keyOf(written.get(0).substring(Key.BY_ADDRESS.length()));
-      if (address.isPresent()) {
-        return Optional.of(new Key(this, List.of(address.get()), true));
-      }
+    Optional<String> address = written.size() == 1 ? addressIn(written.get(0)) : Optional.empty();
+    if (address.isPresent()) {
+      return Optional.of(new Key(this, List.of(address.get()), true));
     }
     List<String> given =
-        written.isEmpty()
-            ? List.of(Part.EVERYBODY)
-            : written.size() == 1 ? List.of(written.get(0).split("\\+", parts.size())) : written;
-    if (given.size() != parts.size()
-        || (written.isEmpty() && parts.get(0).kind() != Part.Kind.ROUTE)) {
+        written.size() == 1 ? List.of(written.get(0).split("\\+", parts.size())) : written;
+    if (given.size() != parts.size()) {
       return Optional.empty();
     }
     List<String> values =
@@ -150,6 +147,24 @@ public final class KeySource {
     return values.size() == parts.size()
         ? Optional.of(new Key(this, values, false))
         : Optional.empty();
+  }
+
+  /**
+   * The address by which a request without a value was counted. No user is named like one, so there
+   * it needs no prefix.
+   */
+  private Optional<String> addressIn(String written) {
+    if (isRoute() || name.equals("ip")) {
+      return Optional.empty();
+    }
+    if (written.startsWith(Key.BY_ADDRESS)) {
+      return ClientAddresses.keyOf(written.substring(Key.BY_ADDRESS.length()));
+    }
+    return name.equals("user") ? ClientAddresses.keyOf(written) : Optional.empty();
+  }
+
+  public boolean isRoute() {
+    return parts.stream().allMatch(part -> part.kind() == Part.Kind.ROUTE);
   }
 
   /** Tells this source from the others of a name. */

@@ -60,7 +60,7 @@ public final class KeySources {
     String argument = halves.length == 2 ? halves[1].strip() : "";
     return switch (kind) {
       case USER -> bare(kind, argument, RequestValues::user);
-      case ROUTE -> bare(kind, argument, exchange -> Mono.just(Part.EVERYBODY));
+      case ROUTE -> bare(kind, argument, exchange -> Mono.just(KeySource.EVERYBODY));
       case IP ->
           bare(
               kind,

@@ -13,9 +13,6 @@ import reactor.core.publisher.Mono;
  */
 record Part(Kind kind, String name, Function<ServerWebExchange, Mono<String>> reader) {
 
-  /** The value of {@code route}. */
-  static final String EVERYBODY = "*";
-
   enum Kind {
     USER(Origin.VERIFIED),
     CLAIM(Origin.VERIFIED),
@@ -57,7 +54,7 @@ record Part(Kind kind, String name, Function<ServerWebExchange, Mono<String>> re
   Optional<String> valueOf(String written) {
     return switch (kind) {
       case IP -> ClientAddresses.keyOf(written);
-      case ROUTE -> Optional.of(written).filter(EVERYBODY::equals);
+      case ROUTE -> Optional.of(written).filter(KeySource.EVERYBODY::equals);
       default -> Optional.of(written);
     };
   }

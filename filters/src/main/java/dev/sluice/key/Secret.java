@@ -55,6 +55,11 @@ public final class Secret {
     seal(naming, ""); // The first use reads files, which must not happen on an event loop.
   }
 
+  static void check(SluiceProperties properties) {
+    read("sluice.secret", properties.secret());
+    read("sluice.previous-secret", properties.previousSecret());
+  }
+
   /** A secret from a file tends to end in a line break on some gateways and not on others. */
   private static Optional<String> read(String setting, @Nullable String text) {
     Optional<String> secret =

@@ -27,7 +27,7 @@ record LocksAdmin(Map<Mode, Locks> byMode, LiveRoutes routes) implements AdminRe
 
   @Override
   public Map<String, Operation> operations() {
-    return Map.of("GET locks", request -> list(), "DELETE locks/NAME", this::release);
+    return Map.of("GET locks", request -> list(), "DELETE locks/NAME?key&id", this::release);
   }
 
   private Mono<Map<String, List<Row>>> list() {

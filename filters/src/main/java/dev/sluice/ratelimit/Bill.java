@@ -16,6 +16,7 @@ final class Bill {
   record Line(String policy, Reading reading) {}
 
   private final List<Charge> charges = new ArrayList<>(1);
+  private final List<String> mentioned = new ArrayList<>(1);
   private final ServerHttpResponse response;
   private final RateLimitHeaders headers;
   private @Nullable List<Line> violated;
@@ -61,6 +62,11 @@ final class Bill {
       }
     }
     return false;
+  }
+
+  /** Says whether this is the first filter to decide about this key under this name. */
+  boolean mention(String accountId) {
+    return !mentioned.contains(accountId) && mentioned.add(accountId);
   }
 
   void add(Charge charge) {

@@ -23,17 +23,16 @@ record Cashier(
     if (earlier != null) {
       return Mono.just(earlier); // This is a second attempt behind Retry.
     }
-    return Promptly.then(
-        settings.key().keyOrAddress(exchange),
-        key ->
-            settings.exemptions().cover(key, exchange) ? Mono.empty() : price(exchange, bill, key));
+    return Promptly.then(settings.key().keyOrAddress(exchange), key -> price(exchange, bill, key));
   }
 
   private Mono<Charge> price(ServerWebExchange exchange, Bill bill, Key key) {
     String id = key.idIn(settings.name());
     Overrides.Custom custom = overrides.of(id);
-    // An override stands for all the key's limits under this name, so one filter charges it.
-    if (custom != null && (settings.shadow() || bill.has(id))) {
+    // An override stands for all the key's limits and exemptions here, so one filter charges it.
+    if (custom == null
+        ? settings.exemptions().cover(key, exchange)
+        : settings.shadow() || bill.has(id)) {
       return Mono.empty();
     }
     Mono<List<Limit>> plan =
@@ -58,7 +57,7 @@ record Cashier(
               settings.name(),
               key,
               account.id(),
-              bill.has(account.id()) ? 0 : 1,
+              bill.mention(account.id()) ? 1 : 0,
               !decision.admitted() && !settings.shadow());
           Charge charge = new Charge(this, key, account, cost, decision, askedAt);
           if (decision.admitted()) {

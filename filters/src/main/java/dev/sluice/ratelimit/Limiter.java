@@ -4,18 +4,17 @@ import dev.sluice.config.Time;
 import dev.sluice.http.Promptly;
 import dev.sluice.http.Refusal;
 import dev.sluice.ratelimit.Decision.Tier;
-import dev.sluice.redis.RedisConnector;
+import dev.sluice.redis.WhileConnected;
 import dev.sluice.store.OnStoreFailure;
 import dev.sluice.store.StoreUnavailable;
 import java.time.Duration;
 import java.util.List;
-import org.springframework.context.SmartLifecycle;
 import reactor.core.publisher.Mono;
 
 /**
  * Decides requests: through the local tier or straight from the store, and without it if it fails.
  */
-final class Limiter implements SmartLifecycle {
+final class Limiter extends WhileConnected {
   private static final Duration LONGEST_STOP = Duration.ofSeconds(3);
 
   /** How a filter wants its requests decided. */
@@ -24,7 +23,6 @@ final class Limiter implements SmartLifecycle {
   private final LimitStore store;
   private final Time time;
   private final Tabs tabs;
-  private volatile boolean running;
 
   Limiter(LimitStore store, Time time, Duration timeout) {
     this.store = store;
@@ -113,23 +111,7 @@ final class Limiter implements SmartLifecycle {
   }
 
   @Override
-  public void start() {
-    running = true;
-  }
-
-  @Override
-  public void stop() {
-    running = false;
+  protected void stopped() {
     returnLeases().take(LONGEST_STOP).block();
-  }
-
-  @Override
-  public boolean isRunning() {
-    return running;
-  }
-
-  @Override
-  public int getPhase() {
-    return RedisConnector.PHASE + 1;
   }
 }

@@ -46,7 +46,8 @@ record LimitsAdmin(LimitStore store, Overrides overrides, LiveRoutes routes, Tim
 
   @Override
   public Map<String, Operation> operations() {
-    return Map.of("GET limits/NAME", this::read, "DELETE limits/NAME", this::reset);
+    return Map.of(
+        "GET limits/NAME?key&id&plan", this::read, "DELETE limits/NAME?key&id", this::reset);
   }
 
   private Mono<Counts> read(AdminRequest request) {

@@ -2,7 +2,7 @@ package dev.sluice.ratelimit;
 
 import dev.sluice.config.Time;
 import dev.sluice.key.Subject;
-import dev.sluice.redis.RedisConnector;
+import dev.sluice.redis.WhileConnected;
 import dev.sluice.store.StoreUnavailable;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -13,14 +13,13 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.context.SmartLifecycle;
 import reactor.core.publisher.Mono;
 
 /**
  * This gateway's copy of all overrides. A signal has it read again, and a slow poll stands behind
  * that.
  */
-final class Overrides implements SmartLifecycle {
+final class Overrides extends WhileConnected {
   private static final long POLL = 5 * Time.SECOND;
   private static final long NEVER = Long.MAX_VALUE;
 
@@ -42,7 +41,6 @@ final class Overrides implements SmartLifecycle {
   private final Time time;
   private volatile Map<String, Custom> byId = Map.of();
   private volatile String version = "";
-  private volatile boolean running;
 
   /** {@code changed} is told the id of each account whose limits are no longer what they were. */
   Overrides(OverrideStore store, Consumer<String> changed, Time time) {
@@ -107,7 +105,7 @@ final class Overrides implements SmartLifecycle {
     time.after(
         POLL,
         () -> {
-          if (running) {
+          if (isRunning()) {
             refreshIfPossible().subscribe();
             pollLater();
           }
@@ -116,24 +114,8 @@ final class Overrides implements SmartLifecycle {
 
   /** A blocked key does not get through a gateway that has just started. */
   @Override
-  public void start() {
-    running = true;
+  protected void started() {
     refreshIfPossible().block();
     pollLater();
-  }
-
-  @Override
-  public void stop() {
-    running = false;
-  }
-
-  @Override
-  public boolean isRunning() {
-    return running;
-  }
-
-  @Override
-  public int getPhase() {
-    return RedisConnector.PHASE + 1;
   }
 }

@@ -36,11 +36,11 @@ record OverridesAdmin(Overrides overrides, Leaderboard board, LiveRoutes routes,
     return Map.of(
         "GET overrides",
         request -> list(),
-        "GET overrides/NAME",
+        "GET overrides/NAME?key&id",
         this::show,
-        "POST overrides/NAME",
+        "POST overrides/NAME?key&id",
         this::set,
-        "DELETE overrides/NAME",
+        "DELETE overrides/NAME?key&id",
         this::remove);
   }
 

@@ -33,8 +33,7 @@ import reactor.core.publisher.Mono;
  * the gateway listens until after it has stopped. If none is asked for, it connects to nothing.
  */
 public final class RedisConnector implements SmartLifecycle, AutoCloseable {
-  /** What still needs Redis while it stops has a later phase than this. */
-  public static final int PHASE = 0;
+  static final int PHASE = 0;
 
   private static final long CHECK_EVERY_MILLIS = 500;
   private static final Duration LONGEST_START = Duration.ofSeconds(10);
@@ -86,7 +85,7 @@ public final class RedisConnector implements SmartLifecycle, AutoCloseable {
   }
 
   /** What is wrong with each server that is in trouble. */
-  public List<String> troubles() {
+  List<String> troubles() {
     return deployments.values().stream().flatMap(redis -> redis.troubles().stream()).toList();
   }
 

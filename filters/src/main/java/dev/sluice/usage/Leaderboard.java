@@ -3,7 +3,7 @@ package dev.sluice.usage;
 import dev.sluice.config.Time;
 import dev.sluice.key.Key;
 import dev.sluice.key.Subject;
-import dev.sluice.redis.RedisConnector;
+import dev.sluice.redis.WhileConnected;
 import dev.sluice.store.StoreUnavailable;
 import java.time.Duration;
 import java.time.Instant;
@@ -15,7 +15,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.springframework.context.SmartLifecycle;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -26,7 +25,7 @@ import reactor.core.publisher.Mono;
  * wall clock, so none spans two hours. Of what is owed to the store, the largest figures are sent;
  * the next wait and grow, and the smallest are dropped.
  */
-public final class Leaderboard implements SmartLifecycle {
+public final class Leaderboard extends WhileConnected {
   private static final long BATCH = 2 * Time.SECOND;
 
   /** For a request that has found the batch as it ended. */
@@ -45,7 +44,6 @@ public final class Leaderboard implements SmartLifecycle {
   private final Time time;
   private final Map<Slot, Usage> owed = new HashMap<>(); // guarded by this
   private volatile Map<String, Tally> batch = new ConcurrentHashMap<>();
-  private volatile boolean running;
 
   Leaderboard(BoardStore store, Time time) {
     this.store = store;
@@ -88,7 +86,7 @@ public final class Leaderboard implements SmartLifecycle {
     time.after(
         BATCH - Math.floorMod(time.epochMicros(), BATCH),
         () -> {
-          if (running) {
+          if (isRunning()) {
             Map<String, Tally> ended = batch;
             batch = new ConcurrentHashMap<>();
             time.after(
@@ -145,28 +143,16 @@ public final class Leaderboard implements SmartLifecycle {
   }
 
   @Override
-  public void start() {
-    running = true;
+  protected void started() {
     awaitEndOfBatch();
   }
 
   @Override
-  public void stop() {
-    running = false;
+  protected void stopped() {
     Map<String, Tally> last = batch;
     batch = new ConcurrentHashMap<>();
     feed(time.wallClock().instant().truncatedTo(ChronoUnit.HOURS), last)
         .take(Duration.ofSeconds(1))
         .block();
-  }
-
-  @Override
-  public boolean isRunning() {
-    return running;
-  }
-
-  @Override
-  public int getPhase() {
-    return RedisConnector.PHASE + 1;
   }
 }

@@ -16,7 +16,7 @@ record TopAdmin(Leaderboard board, Time time) implements AdminResource {
 
   @Override
   public Map<String, Operation> operations() {
-    return Map.of("GET top", this::top);
+    return Map.of("GET top?period", this::top);
   }
 
   private Mono<Top> top(AdminRequest request) {

@@ -67,7 +67,7 @@ abstract class CodeStoreContract {
   void aRevokedCodeGivesWayToTheOneBeforeUnlessThatWasUsed() {
     issue("a");
     issue("b");
-    store().revoke(ann, "a").block();
+
     store().revoke(ann, "b").block();
     assertThat(List.of(redeem("b"), redeem("a"))).containsExactly(Verdict.WRONG, Verdict.RIGHT);
 
@@ -81,5 +81,12 @@ abstract class CodeStoreContract {
     redeem("x");
     store().issue(ann, "a", Time.MILLISECOND).then(Mono.delay(Duration.ofMillis(5))).block();
     assertThat(redeem("a")).isEqualTo(Verdict.WRONG);
+  }
+
+  @Test
+  void aRevokedCodeDoesNotComeBackWhenALaterOneIsRevoked() {
+    List.of("a", "b").forEach(this::issue);
+    List.of("a", "b").forEach(code -> store().revoke(ann, code).block());
+    assertThat(List.of(redeem("a"), redeem("b"))).containsOnly(Verdict.WRONG);
   }
 }

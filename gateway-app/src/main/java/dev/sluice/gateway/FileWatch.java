@@ -7,7 +7,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.Map;
 import java.util.stream.Collectors;
 
@@ -54,7 +53,7 @@ final class FileWatch {
 
   private static String digestOf(Path file) {
     try {
-      return HexFormat.of().formatHex(Digest.sha256().digest(Files.readAllBytes(file)));
+      return Digest.hex(Files.readAllBytes(file));
     } catch (IOException unreadable) {
       return "";
     }

@@ -75,6 +75,7 @@ final class Reload implements SmartLifecycle {
   private final FileWatch watch;
   private final Map<String, String> atStart;
   private ConfigFiles inForce;
+  private boolean unreadable;
   private volatile @Nullable ScheduledExecutorService watcher;
 
   Reload(
@@ -101,11 +102,17 @@ final class Reload implements SmartLifecycle {
   }
 
   private void look() {
+    if (unreadable) {
+      watchIfReadable();
+    }
     if (!watch.hasSettled()) {
       return;
     }
     try {
-      apply(ConfigFiles.read(environment));
+      unreadable = true;
+      ConfigFiles next = ConfigFiles.read(environment);
+      unreadable = false;
+      apply(next);
       outcomes.count(Outcome.APPLIED);
     } catch (RuntimeException failure) {
       FailureAnalysis yaml = new YamlFailureAnalyzer().analyze(failure);
@@ -113,6 +120,17 @@ final class Reload implements SmartLifecycle {
           "The changed configuration is refused, and the old routes go on.\n{}",
           yaml == null ? describe(failure) : yaml.getDescription());
       outcomes.count(Outcome.REJECTED);
+    }
+  }
+
+  /** The fault may lie in a new import, which has no name here until it can be read. */
+  private void watchIfReadable() {
+    try {
+      watch.add(ConfigFiles.read(environment).files());
+      watch.noteChange();
+      unreadable = false;
+    } catch (RuntimeException reportedAlready) {
+      unreadable = true;
     }
   }
 
@@ -127,6 +145,7 @@ final class Reload implements SmartLifecycle {
     SettingsCheck.check(next.environment(), setting -> true);
     GatewayProperties routes = next.bind(GatewayProperties.PREFIX, GatewayProperties.class);
     refuseEmptiness(next, routes);
+    reportWhatNeedsARestart(next); // first, since a new route may be refused for want of one
     routeCheck.check(routes);
     SluiceProperties settings = next.bind("sluice", SluiceProperties.class);
     List<Runnable> changes =
@@ -149,7 +168,6 @@ final class Reload implements SmartLifecycle {
     events.publishEvent(new RefreshRoutesEvent(this));
     inForce = next;
     log.info("The configuration is reloaded. Routes: {}.", routes.getRoutes().size());
-    reportWhatNeedsARestart(next);
   }
 
   /** That is far more often a save that failed than a wish to serve nothing. */

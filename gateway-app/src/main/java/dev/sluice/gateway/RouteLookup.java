@@ -75,7 +75,10 @@ final class RouteLookup extends RoutePredicateHandlerMapping {
                 .next());
   }
 
-  /** As in Gateway, a predicate that throws does not match. */
+  /**
+   * As in Gateway, a predicate that throws does not match, and one that signals an error fails the
+   * request.
+   */
   private Mono<Boolean> test(Route route, ServerWebExchange exchange) {
     exchange
         .getAttributes()

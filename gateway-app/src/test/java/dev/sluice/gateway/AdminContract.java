@@ -32,6 +32,8 @@ abstract class AdminContract extends ServiceTest {
               "/mixed/{id}",
               limit("4/day", "key: header:X-User+path:id", "name: a b"),
               limit("50/day", "key: ip", "name: a b"))
+          .add("/both/**", limit("5/day"), limit("90/day", "key: route"))
+          .add("/exempt/**", perUser("5/day", "exempt: vip"))
           .add("/planned/**", perUser("2/day", "plans.pro: 20/day"))
           .add("/order/{id}", Routes.filter("Lock", "key: path:id", "wait: 30s", "lease: 3s"))
           .add("/news/**", "SharedCache=1h")
@@ -97,6 +99,12 @@ abstract class AdminContract extends ServiceTest {
   }
 
   @Test
+  void anOverrideOutranksAnExemption() {
+    order("POST", "overrides/exempt?key=vip", "{\"limits\": \"0/s\"}");
+    await().until(() -> admitted(serving(), 1, "/exempt/x", USER, "vip") == 0);
+  }
+
+  @Test
   void twoFiltersOfOneNameChargeAnOverrideOnce() {
     admitted(serving(), 9, "/two/x", USER, "duo");
     order("POST", "overrides/two?key=duo", "{\"limits\": \"9/day\"}");
@@ -120,6 +128,10 @@ abstract class AdminContract extends ServiceTest {
     admitted(serving(), 3, "/mixed/7", USER, "a+b");
     assertThat(remaining("a%20b?key=a%2Bb&key=7")).isEqualTo(1);
     assertThat(remaining("a%20b?key=127.0.0.1")).isEqualTo(47);
+
+    admitted(serving(), 2, "/both/x");
+    assertThat(List.of(remaining("both?key=127.0.0.1"), remaining("both?key=*")))
+        .containsExactly(3L, 88L);
 
     admitted(serving(), 1, "/planned/x");
     assertThat(remaining("planned?key=ip:127.0.0.1")).isEqualTo(1);
@@ -199,6 +211,12 @@ abstract class AdminContract extends ServiceTest {
           GET    | limits/api?id=short | ``                               | 400 | the id
           GET    | top?period=eon      | ``                               | 400 | hour, day or week
           DELETE | cache/api           | ``                               | 404 | SharedCache name
+          POST   | overrides/both      | {"limits": "0/s"}                | 400 | * for the route
+          POST   | overrides/both?key= | {"limits": "0/s"}                | 400 | 'key' is empty
+          POST   | overrides/api?key=x&ttl=1h | {"limits": "0/s"}         | 400 | unknown parameter 'ttl'
+          DELETE | cache/news?key=/a   | ``                               | 400 | unknown parameter 'key'
+          GET    | limits/api?key=+4912 | ``                              | 400 | %2B
+          GET    | limits/api?key=%23rUAuHbSuPcLMYCCxar | ``              | 400 | the digest of a key
           GET    | nothing             | ``                               | 404 | GET locks
           """)
   void aBadRequestIsToldTheCause(

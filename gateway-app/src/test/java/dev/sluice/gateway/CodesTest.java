@@ -25,6 +25,11 @@ class CodesTest extends ServiceTest {
   private final Routes routes =
       Routes.to(upstream)
           .add("/send", issue())
+          .add("/retried/**", "Retry=2", Routes.filter("IssueCode", "name: link", "to: query:who"))
+          .add(
+              "/link/**",
+              "Retry=2",
+              Routes.filter("RequireCode", "name: link", "to: query:who", "code: query:code"))
           .add("/often", issue("resend-after: 0s", "sends: 3/h", "digits: 8"))
           .add(
               "/enter",
@@ -139,5 +144,20 @@ class CodesTest extends ServiceTest {
       assertProblem(send(alone, "/send", "107"), 503);
       assertProblem(enter(alone, "107", "123456"), 503);
     }
+  }
+
+  @Test
+  void aRetryIsNeitherASecondSendNorASecondGuess() {
+    assertThat(first.http().get("/retried/x?who=ann&status=503").status()).isEqualTo(503);
+    assertThat(upstream.visits("/retried")).hasSize(3);
+
+    first.http().get("/retried/x?who=bob");
+    assertThat(
+            first
+                .http()
+                .get("/link/x?status=503&who=bob&code=" + last("/retried").header(CODE))
+                .status())
+        .isEqualTo(503);
+    assertThat(upstream.visits("/link")).hasSize(3);
   }
 }

@@ -13,7 +13,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -34,7 +33,7 @@ class ReloadTest extends ServiceTest {
 
   private static String keyFor(String user) {
     return "sluice.api-keys:\n  - user: %s\n    sha256: \"%s\"\n"
-        .formatted(user, HexFormat.of().formatHex(Digest.sha256().digest(user.getBytes(UTF_8))));
+        .formatted(user, Digest.hex(user.getBytes(UTF_8)));
   }
 
   private void swapIn(String yaml, String outcome) throws IOException {
@@ -83,11 +82,20 @@ class ReloadTest extends ServiceTest {
     assertThat(admitted(gateway, 30, "/split")).isEqualTo(30);
   }
 
+  @Test
+  void aCorrectedImportIsNoticed() throws IOException {
+    Path imported = TestGateway.save("keys: [".getBytes(UTF_8));
+    swapIn(api("2/day").yaml() + "spring.config.import: " + imported.toUri(), "rejected");
+    Files.writeString(imported, keyFor("imported"));
+    await().until(() -> gateway.http().get("/private/x", "X-Api-Key", "imported").status() == 200);
+  }
+
   Stream<String> badFiles() {
     return Stream.of(
         api("5/fortnight").yaml() + keyFor("sneaky"),
         api("99/day").yaml() + "sluice.api-keys:\n  - user: x\n",
         api("99/day").yaml().replace("filters:", "filter:"),
+        api("99/day").yaml() + "sluice.secret: short\n",
         "routes: [",
         "");
   }
