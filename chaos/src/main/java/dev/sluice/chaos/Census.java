@@ -15,10 +15,15 @@ import java.util.function.Predicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/** Takes stock of what is alive in a gateway, with the JDK's {@code jcmd}. */
+/** Takes stock of what is alive in a gateway, with the JDK's {@code jcmd} and Linux's /proc. */
 record Census(List<GatewayProcess> gateways, Service service, Path folder) {
   /** A line of the histogram: rank, instances, bytes, class. */
   private static final Pattern LINE = Pattern.compile("(?m)^ *\\d+: +(\\d+) +(\\d+) +(\\S+)");
+
+  // The columns of /proc/net/tcp.
+  private static final int STATE = 3;
+  private static final int INODE = 9;
+  private static final String LISTENING = "0A";
 
   /**
    * One request is held open meanwhile, to show that requests are counted. Another follows, since
@@ -29,6 +34,7 @@ record Census(List<GatewayProcess> gateways, Service service, Path folder) {
     String path = "/" + Route.PLAIN.id() + "/" + index;
     long began = Clock.now();
     List<MatchResult> classes;
+    long connections;
     Http.Pending held;
     try (Service.Hold hold =
         service.hold(arrival -> arrival.route() == Route.PLAIN && arrival.key() == index)) {
@@ -39,6 +45,7 @@ record Census(List<GatewayProcess> gateways, Service service, Path folder) {
                   histogram(gateway, folder.resolve("heap-" + index + "-" + occasion + ".txt")))
               .results()
               .toList();
+      connections = connections(gateway);
     }
     held.reply();
     gateway.http().get(path);
@@ -46,17 +53,45 @@ record Census(List<GatewayProcess> gateways, Service service, Path folder) {
         Span.since(began),
         index,
         classes.stream().mapToLong(line -> Long.parseLong(line.group(2))).sum(),
-        instances(classes, ".*\\.DefaultServerWebExchange"),
-        instances(classes, "io\\.netty\\.channel\\..*\\.(Epoll|KQueue|IoUring|Nio)SocketChannel"),
+        exchanges(classes),
+        connections,
         gateway.log().lines().filter(line -> line.contains("LEAK:")).count());
   }
 
-  private static long instances(List<MatchResult> classes, String name) {
-    Predicate<String> wanted = Pattern.compile(name).asMatchPredicate();
+  private static long exchanges(List<MatchResult> classes) {
     return classes.stream()
-        .filter(line -> wanted.test(line.group(3)))
+        .filter(line -> line.group(3).endsWith(".DefaultServerWebExchange"))
         .mapToLong(line -> Long.parseLong(line.group(1)))
         .sum();
+  }
+
+  /** The TCP sockets that it has not closed, but for those on which it listens. */
+  private static long connections(GatewayProcess gateway) {
+    Path process = Path.of("/proc", Long.toString(gateway.pid()));
+    try (Stream<Path> files = Files.list(process.resolve("fd"))) {
+      Set<String> open = files.flatMap(Census::targetOf).collect(toSet());
+      List<String> sockets = new ArrayList<>();
+      for (Path table : List.of(process.resolve("net/tcp"), process.resolve("net/tcp6"))) {
+        sockets.addAll(Files.exists(table) ? Files.readAllLines(table) : List.of());
+      }
+      return sockets.stream()
+          .map(line -> line.strip().split(" +", -1))
+          .filter(columns -> !columns[STATE].equals(LISTENING))
+          .map(columns -> "socket:[" + columns[INODE] + "]")
+          .filter(open::contains)
+          .distinct()
+          .count();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static Stream<String> targetOf(Path descriptor) {
+    try {
+      return Stream.of(Files.readSymbolicLink(descriptor).toString());
+    } catch (IOException closedMeanwhile) {
+      return Stream.empty();
+    }
   }
 
   /** It comes after a full collection, and is kept in the file to show what has leaked. */

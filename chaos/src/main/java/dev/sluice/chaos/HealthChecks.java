@@ -66,7 +66,7 @@ final class HealthChecks {
     return Stream.of(
             over("bytes of growth", last.heapBytes() - first.heapBytes(), MOST_GROWTH),
             over("requests in the heap", last.exchanges(), MOST_EXCHANGES),
-            over("sockets", last.sockets(), MOST_SOCKETS),
+            over("connections", last.sockets(), MOST_SOCKETS),
             over("leaked buffers", last.leakedBuffers(), 0))
         .flatMap(Optional::stream)
         .map(leak -> "gateway " + last.gateway() + " has " + leak);

@@ -109,7 +109,7 @@ final class Report {
             "gateway, warm and then at rest",
             "live heap, MB",
             "requests",
-            "sockets",
+            "connections",
             "leaked buffers"),
         history
             .all(Stock.class)
