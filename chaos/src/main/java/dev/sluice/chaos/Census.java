@@ -1,6 +1,7 @@
 package dev.sluice.chaos;
 
 import static dev.sluice.chaos.Clock.SECOND;
+import static java.util.stream.Collectors.toSet;
 
 import dev.sluice.chaos.Event.Stock;
 import dev.sluice.testkit.GatewayProcess;
@@ -9,11 +10,13 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Takes stock of what is alive in a gateway, with the JDK's {@code jcmd} and Linux's /proc. */
 record Census(List<GatewayProcess> gateways, Service service, Path folder) {
