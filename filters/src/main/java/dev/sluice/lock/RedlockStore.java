@@ -8,6 +8,8 @@ import dev.sluice.store.Persistently;
 import dev.sluice.store.StoreUnavailable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -25,6 +27,10 @@ import reactor.core.publisher.Signal;
  * a majority before it is used. Any later majority shares a server with that one, so its token is
  * greater whatever the servers' clocks say. {@link Line} and {@link Watchdog} take the time that
  * all this took, and an allowance for drift, off the lease.
+ *
+ * <p>An early verdict leaves requests under way, and a release that overtook one would leave its
+ * grant to block that server for a whole lease. So a server hears nothing more of an owner until it
+ * has answered that owner's request, or timed out.
  */
 final class RedlockStore implements LockStore {
   /** After a split vote, each contender waits a random time up to this. */
@@ -33,6 +39,10 @@ final class RedlockStore implements LockStore {
   private final List<RedisSemaphoreStore> servers;
   private final int majority;
   private final Time time;
+
+  /** By owner, until every server has answered or timed out. */
+  private final Map<String, Map<RedisSemaphoreStore, Mono<Attempt>>> underWay =
+      new ConcurrentHashMap<>();
 
   /** The answers so far. */
   private record Votes<T>(List<T> yes, List<T> no, List<Throwable> failures) {}
@@ -45,7 +55,7 @@ final class RedlockStore implements LockStore {
 
   @Override
   public Mono<Attempt> acquire(Claim claim, String owner) {
-    return poll(server -> server.acquire(claim, owner), Granted.class::isInstance)
+    return Mono.defer(() -> poll(request(claim, owner), Granted.class::isInstance))
         .flatMap(
             votes ->
                 won(votes)
@@ -53,9 +63,30 @@ final class RedlockStore implements LockStore {
                     : Mono.just(busy(claim, owner, votes.no)));
   }
 
+  /** Asks every server for the lock, and gives each one's answer. */
+  private Function<RedisSemaphoreStore, Mono<Attempt>> request(Claim claim, String owner) {
+    Map<RedisSemaphoreStore, Mono<Attempt>> answers =
+        servers.stream()
+            .collect(
+                Collectors.toMap(server -> server, server -> server.acquire(claim, owner).cache()));
+    underWay.put(owner, answers);
+    Flux.fromIterable(servers)
+        .flatMap(server -> answered(server, owner))
+        .doFinally(signal -> underWay.remove(owner, answers))
+        .subscribe();
+    return server -> requireNonNull(answers.get(server));
+  }
+
+  private Mono<Void> answered(RedisSemaphoreStore server, String owner) {
+    Mono<Attempt> answer = underWay.getOrDefault(owner, Map.of()).get(server);
+    return answer == null ? Mono.empty() : answer.onErrorComplete().then();
+  }
+
   private Mono<Attempt> confirm(Claim claim, String owner, List<Attempt> grants) {
     long token = grants.stream().mapToLong(grant -> ((Granted) grant).token()).max().orElseThrow();
-    return poll(server -> server.confirm(claim, owner, token), Boolean::booleanValue)
+    return poll(
+            server -> answered(server, owner).then(server.confirm(claim, owner, token)),
+            Boolean::booleanValue)
         .filter(this::won)
         .<Attempt>map(votes -> new Granted(token))
         .switchIfEmpty(
@@ -63,7 +94,9 @@ final class RedlockStore implements LockStore {
   }
 
   private Attempt busy(Claim claim, String owner, List<Attempt> refusals) {
-    servers.forEach(server -> Persistently.call(server.withdraw(claim, owner), time));
+    servers.forEach(
+        server ->
+            Persistently.call(answered(server, owner).then(server.withdraw(claim, owner)), time));
     if (refusals.size() < majority) {
       return new Busy(ThreadLocalRandom.current().nextLong(SPLIT_PAUSE));
     }
@@ -73,7 +106,9 @@ final class RedlockStore implements LockStore {
 
   @Override
   public Mono<Boolean> renew(Claim claim, String owner) {
-    return poll(server -> server.renew(claim, owner), Boolean::booleanValue)
+    return poll(
+            server -> answered(server, owner).then(server.renew(claim, owner)),
+            Boolean::booleanValue)
         .filter(votes -> won(votes) || votes.no.size() >= majority)
         .map(this::won)
         .switchIfEmpty(
@@ -82,7 +117,8 @@ final class RedlockStore implements LockStore {
 
   @Override
   public Mono<Boolean> release(Claim claim, String owner) {
-    return poll(server -> server.release(claim, owner), wanted -> true)
+    return poll(
+            server -> answered(server, owner).then(server.release(claim, owner)), wanted -> true)
         .map(votes -> votes.yes.contains(true));
   }
 

@@ -2,8 +2,10 @@ package dev.sluice.lock;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.sluice.lock.RedisSemaphoreStore.Kind;
+import dev.sluice.lock.SemaphoreStore.Busy;
 import dev.sluice.lock.SemaphoreStore.Granted;
 import dev.sluice.redis.TestRedis;
 import dev.sluice.testkit.RedisCluster;
@@ -104,6 +106,45 @@ class SemaphoreStoreTest {
       on(third).release(claim, "blocks the third").block();
       on(first).acquire(claim, "blocks the first").block();
       assertThat(((Granted) acquire(claim, "b")).token()).isEqualTo(ahead + 2);
+    }
+
+    @Test
+    void aReleaseDoesNotOvertakeTheGrantOfASlowServer() {
+      Claim claim = claim(1, LONG);
+      LockStore store = store();
+      whileTheThirdIsSlow(
+          claim,
+          () -> {
+            assertThat(store.acquire(claim, "a").block()).isInstanceOf(Granted.class);
+            store.release(claim, "a").block();
+          });
+      awaitTheThirdIsFree(claim);
+    }
+
+    @Test
+    void aLostVoteLeavesNoGrantOnASlowServer() {
+      Claim claim = claim(1, LONG);
+      on(first).acquire(claim, "holder").block();
+      on(second).acquire(claim, "holder").block();
+      whileTheThirdIsSlow(claim, () -> assertThat(acquire(claim, "a")).isInstanceOf(Busy.class));
+      awaitTheThirdIsFree(claim);
+    }
+
+    /** It answers only afterwards, and knows the script that releases but not that which grants. */
+    private void whileTheThirdIsSlow(Claim claim, Runnable calls) {
+      on(third).release(claim, "connects").block();
+      THIRD.cli("script", "flush");
+      on(third).release(claim, "loads the script").block();
+      THIRD.freeze();
+      try {
+        calls.run();
+      } finally {
+        THIRD.thaw();
+      }
+    }
+
+    private void awaitTheThirdIsFree(Claim claim) {
+      await().until(() -> on(third).acquire(claim, "b").block(), Granted.class::isInstance);
     }
   }
 }
