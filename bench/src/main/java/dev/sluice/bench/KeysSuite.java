@@ -25,9 +25,10 @@ final class KeysSuite implements StandaloneSuite {
     return "keys";
   }
 
+  /** A turn spans several of the collector's marking cycles, which are frequent in this heap. */
   @Override
   public Pace pace() {
-    return new Pace(8, Duration.ofSeconds(1), Duration.ofSeconds(90));
+    return new Pace(8, Duration.ofSeconds(4), Duration.ofSeconds(90));
   }
 
   @Override
