@@ -17,8 +17,11 @@ record Vitals(
     String runId, long startedAt, long usedMemory, long maxMemory, String policy, long replicas) {
   static final List<String> SECTIONS = List.of("server", "memory", "replication");
 
-  /** A replica that has been silent for ten seconds is not waited for any longer. */
-  private static final Pattern LIVE_REPLICA = Pattern.compile("state=online,.*lag=\\d\\b");
+  /**
+   * A replica that has been silent for ten seconds is not waited for any longer. Redis takes the
+   * lag from two clocks, so it is often -1 just after a second's border.
+   */
+  private static final Pattern LIVE_REPLICA = Pattern.compile("state=online,.*lag=(-\\d+|\\d)\\b");
 
   static Vitals parse(String info, long now) {
     Map<String, String> fields = new HashMap<>();
