@@ -12,11 +12,14 @@ import reactor.core.publisher.Mono;
  * A lane whose writes count only once a replica has them. WAIT holds up its whole connection and
  * covers all that was sent on it before, so this lane has a connection of its own, and scripts that
  * were sent close together share one WAIT.
+ *
+ * <p>Replies come in order, so a WAIT that is still unanswered when a script's reply is here lies
+ * behind that script. The order of dispatch proves nothing: what the event loop writes overtakes
+ * what other threads have queued for it.
  */
 final class ReplicatedLane extends Lane {
   private final long waitMillis;
-  private long waitsSent;
-  private CompletableFuture<List<Object>> lastWait = new CompletableFuture<>();
+  private CompletableFuture<List<Object>> lastWait = CompletableFuture.completedFuture(List.of());
 
   /** A WAIT gets half the timeout, so that the scripts behind it can still answer in time. */
   ReplicatedLane(StatefulRedisConnection<byte[], byte[]> connection, Duration timeout) {
@@ -26,28 +29,21 @@ final class ReplicatedLane extends Lane {
 
   @Override
   Mono<Reply> evaluate(CommandType type, List<?> words) {
-    return Mono.defer(() -> dispatchAndConfirm(type, words));
-  }
-
-  private synchronized Mono<Reply> dispatchAndConfirm(CommandType type, List<?> words) {
-    long waitsBefore = waitsSent;
-    CompletableFuture<List<Object>> sent = dispatch(type, words);
-    return Futures.await(() -> sent)
+    return Futures.await(() -> dispatch(type, words))
         .flatMap(
-            items ->
-                new Reply(items).number() > 0
-                    ? confirm(waitsBefore).thenReturn(items)
-                    : Mono.just(items))
+            items -> new Reply(items).number() > 0 ? confirm().thenReturn(items) : Mono.just(items))
         .map(Reply::new);
   }
 
-  private synchronized Mono<Void> confirm(long waitsBefore) {
-    if (waitsSent == waitsBefore) {
-      waitsSent++;
+  private synchronized CompletableFuture<List<Object>> unansweredWait() {
+    if (lastWait.isDone()) {
       lastWait = dispatch(CommandType.WAIT, List.of(1, waitMillis));
     }
-    CompletableFuture<List<Object>> covering = lastWait;
-    return Futures.await(() -> covering)
+    return lastWait;
+  }
+
+  private Mono<Void> confirm() {
+    return Futures.await(this::unansweredWait)
         .filter(replicas -> new Reply(replicas).number() > 0)
         .switchIfEmpty(
             Mono.error(() -> new StoreUnavailable("no replica of Redis confirmed a write in time")))
