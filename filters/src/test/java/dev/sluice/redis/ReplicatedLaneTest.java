@@ -11,6 +11,7 @@ import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -46,11 +47,12 @@ class ReplicatedLaneTest {
 
   /** The event loop that calls this stays busy, so the write is still in its queue afterwards. */
   private CompletableFuture<Reply> writeFromAnotherThread() {
-    CompletableFuture<CompletableFuture<Reply>> queued = CompletableFuture.supplyAsync(this::write);
-    while (!queued.isDone()) {
+    AtomicReference<CompletableFuture<Reply>> queued = new AtomicReference<>();
+    new Thread(() -> queued.set(write())).start();
+    while (queued.get() == null) {
       Thread.onSpinWait();
     }
-    return queued.join();
+    return queued.get();
   }
 
   private CompletableFuture<Reply> write() {
