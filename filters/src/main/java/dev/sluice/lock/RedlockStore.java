@@ -77,6 +77,12 @@ final class RedlockStore implements LockStore {
     return server -> requireNonNull(answers.get(server));
   }
 
+  /** Polls each server once it has answered the owner's request. */
+  private <T> Mono<Votes<T>> followUp(
+      String owner, Function<RedisSemaphoreStore, Mono<T>> question, Predicate<T> isYes) {
+    return poll(server -> answered(server, owner).then(question.apply(server)), isYes);
+  }
+
   private Mono<Void> answered(RedisSemaphoreStore server, String owner) {
     Mono<Attempt> answer = underWay.getOrDefault(owner, Map.of()).get(server);
     return answer == null ? Mono.empty() : answer.onErrorComplete().then();
@@ -84,9 +90,7 @@ final class RedlockStore implements LockStore {
 
   private Mono<Attempt> confirm(Claim claim, String owner, List<Attempt> grants) {
     long token = grants.stream().mapToLong(grant -> ((Granted) grant).token()).max().orElseThrow();
-    return poll(
-            server -> answered(server, owner).then(server.confirm(claim, owner, token)),
-            Boolean::booleanValue)
+    return followUp(owner, server -> server.confirm(claim, owner, token), Boolean::booleanValue)
         .filter(this::won)
         .<Attempt>map(votes -> new Granted(token))
         .switchIfEmpty(
@@ -106,9 +110,7 @@ final class RedlockStore implements LockStore {
 
   @Override
   public Mono<Boolean> renew(Claim claim, String owner) {
-    return poll(
-            server -> answered(server, owner).then(server.renew(claim, owner)),
-            Boolean::booleanValue)
+    return followUp(owner, server -> server.renew(claim, owner), Boolean::booleanValue)
         .filter(votes -> won(votes) || votes.no.size() >= majority)
         .map(this::won)
         .switchIfEmpty(
@@ -117,8 +119,7 @@ final class RedlockStore implements LockStore {
 
   @Override
   public Mono<Boolean> release(Claim claim, String owner) {
-    return poll(
-            server -> answered(server, owner).then(server.release(claim, owner)), wanted -> true)
+    return followUp(owner, server -> server.release(claim, owner), wanted -> true)
         .map(votes -> votes.yes.contains(true));
   }
 
