@@ -48,8 +48,9 @@ class ReplicatedLaneTest {
   /** The event loop that calls this stays busy, so the write is still in its queue afterwards. */
   private CompletableFuture<Reply> writeFromAnotherThread() {
     AtomicReference<CompletableFuture<Reply>> queued = new AtomicReference<>();
-    new Thread(() -> queued.set(write())).start();
-    while (queued.get() == null) {
+    Thread writer = new Thread(() -> queued.set(write()));
+    writer.start();
+    while (writer.isAlive()) {
       Thread.onSpinWait();
     }
     return queued.get();
