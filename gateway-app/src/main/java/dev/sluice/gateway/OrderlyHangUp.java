@@ -2,6 +2,7 @@ package dev.sluice.gateway;
 
 import static org.springframework.cloud.gateway.support.ServerWebExchangeUtils.CLIENT_RESPONSE_CONN_ATTR;
 
+import io.netty.channel.Channel;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.GlobalFilter;
 import org.springframework.core.Ordered;
@@ -26,9 +27,19 @@ final class OrderlyHangUp implements GlobalFilter, Ordered {
               if (exchange.getAttribute(CLIENT_RESPONSE_CONN_ATTR)
                   instanceof ChannelOperations<?, ?> upstream) {
                 exchange.getAttributes().remove(CLIENT_RESPONSE_CONN_ATTR);
-                upstream.channel().eventLoop().execute(upstream::dispose);
+                dispose(upstream);
               }
             });
+  }
+
+  /** A response that has come whole has no event loop any more, but may hold unread buffers. */
+  private static void dispose(ChannelOperations<?, ?> upstream) {
+    Channel channel = upstream.channel();
+    if (channel.isRegistered()) {
+      channel.eventLoop().execute(upstream::dispose);
+    } else {
+      upstream.dispose();
+    }
   }
 
   /** Just ahead of NettyWriteResponseFilter, so that it hears first. */
