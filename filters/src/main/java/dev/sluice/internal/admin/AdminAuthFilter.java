@@ -16,6 +16,7 @@ import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.util.StringUtils;
@@ -32,7 +33,11 @@ import reactor.util.context.ContextView;
 final class AdminAuthFilter implements WebFilter {
   private static final String BEARER = "Bearer ";
 
+  /** An authenticated request with its body read, and its path below the endpoint's. */
+  record Call(ServerWebExchange exchange, PathContainer path) {}
+
   private final PathPattern guarded;
+  private final int guardedElements;
   private final byte @Nullable [] tokenHash;
   private final Refusals refusals;
   private final GatewayFilter withBody;
@@ -40,13 +45,14 @@ final class AdminAuthFilter implements WebFilter {
   /** Without a token it lets nobody in. */
   AdminAuthFilter(String path, @Nullable String token, Bodies bodies, Time time) {
     this.guarded = PathPatternParser.defaultInstance.parse(path + "/**");
+    this.guardedElements = PathContainer.parsePath(path).elements().size();
     this.tokenHash = token == null ? null : hash(token);
     this.refusals = new Refusals("-", "admin", time);
-    this.withBody = bodies.before(AdminAuthFilter::admit, refusals);
+    this.withBody = bodies.before(this::admit, refusals);
   }
 
-  /** The exchange, with its body read, if this filter has authenticated it. */
-  static Optional<ServerWebExchange> authenticated(ContextView context) {
+  /** The request, if this filter has authenticated it. */
+  static Optional<Call> authenticated(ContextView context) {
     return context.getOrEmpty(AdminAuthFilter.class);
   }
 
@@ -79,15 +85,19 @@ final class AdminAuthFilter implements WebFilter {
   }
 
   /**
-   * Hides the body from Actuator: it would refuse what {@code curl -d} sends, and drop misspelt
-   * members.
+   * Hides the body and media types from Actuator: it would refuse what {@code curl -d} sends and a
+   * request for CSV, and drop misspelt members.
    */
-  private static Mono<Void> admit(ServerWebExchange exchange, GatewayFilterChain chain) {
+  private Mono<Void> admit(ServerWebExchange exchange, GatewayFilterChain chain) {
     ServerHttpRequest untyped =
         exchange
             .getRequest()
             .mutate()
-            .headers(headers -> headers.remove(HttpHeaders.CONTENT_TYPE))
+            .headers(
+                headers -> {
+                  headers.remove(HttpHeaders.CONTENT_TYPE);
+                  headers.remove(HttpHeaders.ACCEPT);
+                })
             .build();
     ServerHttpRequest withoutBody =
         new ServerHttpRequestDecorator(untyped) {
@@ -96,9 +106,11 @@ final class AdminAuthFilter implements WebFilter {
             return Flux.empty();
           }
         };
+    PathContainer path =
+        exchange.getRequest().getPath().pathWithinApplication().subPath(guardedElements);
     return chain
         .filter(exchange.mutate().request(withoutBody).build())
-        .contextWrite(context -> context.put(AdminAuthFilter.class, exchange));
+        .contextWrite(context -> context.put(AdminAuthFilter.class, new Call(exchange, path)));
   }
 
   private static byte[] hash(String token) {

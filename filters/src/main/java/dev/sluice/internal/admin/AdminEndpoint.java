@@ -1,22 +1,19 @@
 package dev.sluice.internal.admin;
 
-import static java.util.stream.Collectors.joining;
 import static org.springframework.boot.actuate.endpoint.annotation.Selector.Match.ALL_REMAINING;
 
 import dev.sluice.core.ConfigurationException;
-import dev.sluice.internal.admin.AdminResource.Operation;
 import dev.sluice.internal.http.RefusalException;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+import org.springframework.http.ContentDisposition;
 import org.springframework.http.MediaType;
-import org.springframework.web.server.ServerWebExchange;
+import org.springframework.http.server.reactive.ServerHttpResponse;
 import reactor.core.publisher.Mono;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -27,49 +24,36 @@ import tools.jackson.databind.json.JsonMapper;
 @WebEndpoint(id = AdminEndpoint.ID)
 final class AdminEndpoint {
   static final String ID = "sluice";
-  private static final String JSON = MediaType.APPLICATION_JSON_VALUE;
 
-  private record Entry(List<String> parameters, Operation operation) {}
-
-  private final Map<String, Entry> operations = new TreeMap<>();
+  private final OperationTable operations;
 
   AdminEndpoint(List<AdminResource> resources) {
-    resources.forEach(
-        resource ->
-            resource
-                .operations()
-                .forEach(
-                    (signature, operation) -> {
-                      List<String> words = List.of(signature.split("[?&]"));
-                      operations.put(
-                          words.get(0), new Entry(words.subList(1, words.size()), operation));
-                    }));
+    this.operations = new OperationTable(resources);
   }
 
-  @ReadOperation(produces = JSON)
-  Mono<WebEndpointResponse<byte[]>> read(@Selector(match = ALL_REMAINING) String[] path) {
-    return respond("GET", List.of(path));
+  // A selector makes Actuator map every path. Its value has lost encoded slashes, so is not used.
+  @ReadOperation
+  Mono<WebEndpointResponse<?>> read(@Selector(match = ALL_REMAINING) String[] path) {
+    return respond("GET");
   }
 
-  @WriteOperation(produces = JSON)
-  Mono<WebEndpointResponse<byte[]>> write(@Selector(match = ALL_REMAINING) String[] path) {
-    return respond("POST", List.of(path));
+  @WriteOperation
+  Mono<WebEndpointResponse<?>> write(@Selector(match = ALL_REMAINING) String[] path) {
+    return respond("POST");
   }
 
-  @DeleteOperation(produces = JSON)
-  Mono<WebEndpointResponse<byte[]>> delete(@Selector(match = ALL_REMAINING) String[] path) {
-    return respond("DELETE", List.of(path));
+  @DeleteOperation
+  Mono<WebEndpointResponse<?>> delete(@Selector(match = ALL_REMAINING) String[] path) {
+    return respond("DELETE");
   }
 
-  private Mono<WebEndpointResponse<byte[]>> respond(String method, List<String> path) {
+  private Mono<WebEndpointResponse<?>> respond(String method) {
     return Mono.deferContextual(context -> Mono.justOrEmpty(AdminAuthFilter.authenticated(context)))
         .flatMap(
-            exchange ->
-                run(method, path, exchange)
-                    .map(
-                        result ->
-                            new WebEndpointResponse<>(
-                                JsonMapper.shared().writeValueAsBytes(result)))
+            call ->
+                operations
+                    .run(method, call.path(), call.exchange())
+                    .flatMap(result -> response(result, call.exchange().getResponse()))
                     .defaultIfEmpty(
                         new WebEndpointResponse<>(WebEndpointResponse.STATUS_NO_CONTENT)))
         .defaultIfEmpty(new WebEndpointResponse<>(WebEndpointResponse.STATUS_NOT_FOUND))
@@ -78,15 +62,20 @@ final class AdminEndpoint {
             error -> RefusalException.badRequest(String.valueOf(error.getMessage())));
   }
 
-  private Mono<?> run(String method, List<String> path, ServerWebExchange exchange) {
-    String name = path.stream().skip(1).collect(joining("/"));
-    Entry entry =
-        path.isEmpty()
-            ? null
-            : operations.get(method + " " + path.get(0) + (name.isEmpty() ? "" : "/NAME"));
-    if (entry == null) {
-      throw AdminRequest.notFound("Use one of: " + String.join(", ", operations.keySet()) + ".");
+  private static Mono<WebEndpointResponse<?>> response(Object result, ServerHttpResponse response) {
+    if (result instanceof AdminResource.Download download) {
+      // Actuator would encode a stream as one value. It leaves a committed response alone.
+      response.getHeaders().setContentType(download.type());
+      response
+          .getHeaders()
+          .setContentDisposition(
+              ContentDisposition.attachment().filename(download.fileName()).build());
+      return response
+          .writeWith(download.chunks().map(response.bufferFactory()::wrap))
+          .then(Mono.empty());
     }
-    return entry.operation.run(new AdminRequest(exchange, name, entry.parameters));
+    return Mono.just(
+        new WebEndpointResponse<>(
+            JsonMapper.shared().writeValueAsBytes(result), MediaType.APPLICATION_JSON));
   }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.internal.admin;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.core.internal.async.OffLoop;
@@ -24,6 +25,8 @@ import org.apache.commons.text.StringEscapeUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.InvalidMediaTypeException;
+import org.springframework.http.MediaType;
 import org.springframework.util.StringUtils;
 import org.springframework.web.server.ServerWebExchange;
 import tools.jackson.core.JacksonException;
@@ -32,18 +35,19 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** An authenticated request to the admin API. */
 public final class AdminRequest {
+  static final String NAME = "NAME";
   private static final Logger log = LoggerFactory.getLogger(AdminRequest.class);
 
   private static final List<String> EVERYBODY = List.of(KeyTerm.EVERYBODY);
 
   private final ServerWebExchange exchange;
-  private final String name;
+  private final Map<String, String> variables;
 
   /**
    * Refuses unknown and empty parameters: ignoring one could apply a write to every key, or for
    * ever.
    */
-  AdminRequest(ServerWebExchange exchange, String name, List<String> known) {
+  AdminRequest(ServerWebExchange exchange, Map<String, String> variables, List<String> known) {
     exchange
         .getRequest()
         .getQueryParams()
@@ -61,7 +65,7 @@ public final class AdminRequest {
               }
             });
     this.exchange = exchange;
-    this.name = name;
+    this.variables = variables;
   }
 
   public static RefusalException notFound(String detail) {
@@ -70,7 +74,21 @@ public final class AdminRequest {
 
   /** The path segment that stands for {@code NAME}. */
   public String name() {
-    return name;
+    return variable(NAME);
+  }
+
+  /** The decoded path segment that stands for a variable of the operation's signature. */
+  public String variable(String variable) {
+    return requireNonNull(variables.get(variable), variable);
+  }
+
+  /** Whether {@code Accept} names this very type. */
+  public boolean asksFor(MediaType type) {
+    try {
+      return type.isPresentIn(exchange.getRequest().getHeaders().getAccept());
+    } catch (InvalidMediaTypeException e) {
+      throw RefusalException.badRequest("The header Accept is not a list of media types.");
+    }
   }
 
   public Optional<String> parameter(String parameter) {
@@ -85,10 +103,10 @@ public final class AdminRequest {
   public <S> List<S> filters(String kind, Stream<S> all, Function<S, String> nameOf) {
     Map<String, List<S>> byName =
         all.collect(Collectors.groupingBy(nameOf, TreeMap::new, Collectors.toList()));
-    List<S> named = byName.get(name);
+    List<S> named = byName.get(name());
     if (named == null) {
       throw notFound(
-          String.valueOf(Spelling.unknown(kind + " name", name, byName.keySet()).getMessage()));
+          String.valueOf(Spelling.unknown(kind + " name", name(), byName.keySet()).getMessage()));
     }
     return named;
   }
@@ -98,6 +116,7 @@ public final class AdminRequest {
    * it. Never empty.
    */
   public List<Subject> subjects(List<KeySource> sources) {
+    String name = name();
     Optional<String> id = parameter("id");
     List<String> written = parameters("key");
     if (written.stream().anyMatch(Key::isDigest)) {

@@ -13,6 +13,7 @@ import org.springframework.util.unit.DataSize;
 /**
  * The {@code sluice.*} settings of the filters. {@link CoreProperties} has the others.
  *
+ * @param mode Whether the service forwards requests, or only decides on them for another proxy.
  * @param trustedProxies Addresses and CIDRs whose X-Forwarded-For header is believed.
  * @param maxBody The largest body that a filter takes into memory.
  * @param streamTimeout How long an event stream, a gRPC call or a WebSocket may be silent.
@@ -30,6 +31,7 @@ import org.springframework.util.unit.DataSize;
  */
 @ConfigurationProperties("sluice")
 public record SluiceProperties(
+    @DefaultValue("proxy") Mode mode,
     @DefaultValue List<String> trustedProxies,
     @DefaultValue("1MB") DataSize maxBody,
     @DefaultValue("1h") Duration streamTimeout,
@@ -111,6 +113,12 @@ public record SluiceProperties(
    *     on loopback gets a random one.
    */
   public record Admin(@Nullable String token) {}
+
+  /** What the service does with a request that its filters admit. */
+  public enum Mode {
+    PROXY,
+    DECIDE
+  }
 
   /** A family of rate-limit response headers. */
   public enum HeaderStyle {
