@@ -14,6 +14,7 @@ import dev.sluice.internal.http.RequestNotes;
 import dev.sluice.internal.http.ReservedHeaders;
 import dev.sluice.internal.key.Identity;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
@@ -61,6 +62,11 @@ public final class AuthenticateGatewayFilterFactory
       throw new ConfigurationException(
           "an earlier Authenticate already requires a user, so 'optional' would do nothing.");
     }
+  }
+
+  @Override
+  protected @Nullable String obstacleToDeciding(Settings settings) {
+    return null;
   }
 
   @Override

@@ -19,6 +19,7 @@ import dev.sluice.internal.usage.Leaderboard;
 import java.time.ZoneId;
 import java.util.Optional;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 
 /** {@code RateLimit=10/s burst 20, 1000/day fixed-window}: limits how often each key may pass. */
@@ -97,6 +98,16 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
           "an earlier RateLimit keeps the same count as '%s'. Drop one, or give it another 'name' or 'key'."
               .formatted(twice.get()));
     }
+  }
+
+  @Override
+  protected @Nullable String obstacleToDeciding(RateLimitSettings settings) {
+    if (settings.settlement().isEnabled()) {
+      return "'settle' and 'refund' need the response";
+    }
+    return settings.sources().stream().anyMatch(KeySource::readsBody)
+        ? "'body:' needs the request's body"
+        : null;
   }
 
   @Override

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.OrderedGatewayFilter;
@@ -37,6 +38,13 @@ public abstract class SluiceFilterFactory<S> extends AbstractGatewayFilterFactor
 
   /** Throws {@link ConfigurationException} if the settings do not fit the rest of the route. */
   protected abstract void check(S settings, RouteOutline route);
+
+  /**
+   * Why the filter cannot decide for another proxy, from a request's head alone; null if it can.
+   */
+  protected @Nullable String obstacleToDeciding(S settings) {
+    return "it needs the request's body, its response or its end";
+  }
 
   protected abstract GatewayFilter create(S settings, String routeId);
 
