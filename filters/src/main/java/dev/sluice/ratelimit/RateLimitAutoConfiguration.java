@@ -5,11 +5,11 @@ import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.ratelimit.RateLimiters;
 import dev.sluice.core.ratelimit.internal.Overrides;
 import dev.sluice.core.ratelimit.internal.StoredCounts;
+import dev.sluice.internal.activity.Leaderboard;
 import dev.sluice.internal.admin.AdminResource;
 import dev.sluice.internal.config.LiveRoutes;
 import dev.sluice.internal.config.SluiceProperties;
 import dev.sluice.internal.filter.FilterSupport;
-import dev.sluice.internal.usage.Leaderboard;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Bean;
 

@@ -19,6 +19,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.text.StringEscapeUtils;
@@ -30,8 +32,12 @@ import org.springframework.http.MediaType;
 import org.springframework.util.StringUtils;
 import org.springframework.web.server.ServerWebExchange;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.StreamReadFeature;
+import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** An authenticated request to the admin API. */
 public final class AdminRequest {
@@ -39,6 +45,14 @@ public final class AdminRequest {
   private static final Logger log = LoggerFactory.getLogger(AdminRequest.class);
 
   private static final List<String> EVERYBODY = List.of(KeyTerm.EVERYBODY);
+
+  private static final int MAX_QUOTED_LENGTH = 24;
+  private static final ObjectReader STRICT_JSON =
+      JsonMapper.shared()
+          .reader()
+          .with(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+          .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+  private static final Pattern DUPLICATE = Pattern.compile("Duplicate .*? [\"'](.*)[\"']");
 
   private final ServerWebExchange exchange;
   private final Map<String, String> variables;
@@ -156,13 +170,10 @@ public final class AdminRequest {
    */
   public Map<String, String> members(List<String> known) {
     Map<String, String> members = new HashMap<>();
-    document()
+    json(known)
         .properties()
         .forEach(
             member -> {
-              if (!known.contains(member.getKey())) {
-                throw Spelling.unknown("member", member.getKey(), known);
-              }
               JsonNode value = member.getValue();
               if (!value.isNull()) {
                 members.put(
@@ -175,12 +186,42 @@ public final class AdminRequest {
     return members;
   }
 
+  /**
+   * The JSON object in the body, whatever its Content-Type says; an empty body is {@code {}}. No
+   * refusal quotes a value, which might be a key.
+   */
+  public ObjectNode json(List<String> knownMembers) {
+    JsonNode document = document();
+    if (document.isMissingNode()) {
+      return JsonMapper.shared().createObjectNode();
+    }
+    if (!(document instanceof ObjectNode object)) {
+      throw RefusalException.badRequest("The body must be a JSON object.");
+    }
+    for (String member : object.propertyNames()) {
+      if (!knownMembers.contains(member)) {
+        throw Spelling.unknown("member", quotable(member), knownMembers);
+      }
+    }
+    return object;
+  }
+
   private JsonNode document() {
     try {
-      return JsonMapper.shared().readTree(Bodies.of(exchange).bytes());
+      return STRICT_JSON.readTree(Bodies.of(exchange).bytes());
     } catch (JacksonException e) {
-      throw RefusalException.badRequest("The body is not JSON: " + e.getOriginalMessage());
+      // Jackson's message quotes the body.
+      Matcher duplicate = DUPLICATE.matcher(String.valueOf(e.getOriginalMessage()));
+      throw RefusalException.badRequest(
+          duplicate.matches()
+              ? "The body has the member '%s' twice.".formatted(quotable(duplicate.group(1)))
+              : "The body is not JSON, or has more than one value.");
     }
+  }
+
+  /** A name that is too long to be a misspelling may be a key in the wrong place. */
+  private static String quotable(String name) {
+    return name.length() <= MAX_QUOTED_LENGTH ? name : name.substring(0, 4) + "...";
   }
 
   /** Logs a write. The query is left out, since a key may be a credential. */

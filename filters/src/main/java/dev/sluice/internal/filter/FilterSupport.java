@@ -1,6 +1,7 @@
 package dev.sluice.internal.filter;
 
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.internal.activity.Activity;
 import dev.sluice.internal.http.Bodies;
 import dev.sluice.internal.http.Refusals;
 import dev.sluice.internal.key.Callers;
@@ -20,10 +21,16 @@ public record FilterSupport(
     Secret secret,
     Bodies bodies,
     UpstreamCalls upstreamCalls,
+    Activity activity,
     MeterRegistry registry,
     Time time) {
 
   public Refusals refusals(String routeId, String filter) {
+    return refusals(routeId, filter, routeId);
+  }
+
+  /** The same for a filter that has a {@code name}, under which its refusals are recorded. */
+  public Refusals refusals(String routeId, String filter, String name) {
     return new Refusals(routeId, filter, time);
   }
 

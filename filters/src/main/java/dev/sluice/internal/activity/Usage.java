@@ -1,4 +1,4 @@
-package dev.sluice.internal.usage;
+package dev.sluice.internal.activity;
 
 import dev.sluice.core.internal.key.Subject;
 import java.util.Comparator;

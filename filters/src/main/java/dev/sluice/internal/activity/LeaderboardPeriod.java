@@ -1,4 +1,4 @@
-package dev.sluice.internal.usage;
+package dev.sluice.internal.activity;
 
 import dev.sluice.core.ConfigurationException;
 import java.time.Duration;

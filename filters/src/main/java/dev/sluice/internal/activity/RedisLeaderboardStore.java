@@ -1,4 +1,4 @@
-package dev.sluice.internal.usage;
+package dev.sluice.internal.activity;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;

@@ -1,4 +1,4 @@
-package dev.sluice.internal.usage;
+package dev.sluice.internal.activity;
 
 import java.time.Instant;
 import java.util.List;
