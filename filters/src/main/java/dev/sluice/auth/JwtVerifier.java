@@ -1,35 +1,83 @@
 package dev.sluice.auth;
 
 import static dev.sluice.auth.CredentialVerifier.unauthorized;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import com.nimbusds.jose.proc.BadJOSEException;
 import com.nimbusds.jose.proc.BadJWSException;
 import com.nimbusds.jwt.proc.BadJWTException;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.store.Digest;
 import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.RefusalException;
 import dev.sluice.internal.key.Identity;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.springframework.security.oauth2.jwt.BadJwtException;
 import org.springframework.security.oauth2.jwt.Jwt;
 import org.springframework.security.oauth2.jwt.JwtValidationException;
 import org.springframework.security.oauth2.jwt.ReactiveJwtDecoder;
 import reactor.core.publisher.Mono;
 
-/** Turns a bearer JWT into its user, or into a {@link RefusalException} that gives the reason. */
-record JwtVerifier(ReactiveJwtDecoder decoder, JwtSettings settings, Time time) {
+/**
+ * Turns a bearer JWT into its user, or into a {@link RefusalException} that gives the reason.
+ *
+ * <p>Checking a signature costs about as much as the rest of a request, so a good token is
+ * remembered for a few seconds, and never past its expiry.
+ */
+final class JwtVerifier {
+  static final Duration REMEMBERED_FOR = Duration.ofSeconds(10);
+
   /** The decoder may have to fetch the issuer's keys. */
   private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
+  /** The total length of the remembered tokens. Their claims take a few times as many bytes. */
+  private static final long MAX_REMEMBERED_CHARS = 4_000_000;
+
+  private record Verified(Identity user, Instant expiresAt, int tokenChars) {}
+
+  private final ReactiveJwtDecoder decoder;
+  private final JwtSettings settings;
+  private final Time time;
+  private final Cache<String, Verified> byTokenHash;
+
+  JwtVerifier(ReactiveJwtDecoder decoder, JwtSettings settings, Time time) {
+    this.decoder = decoder;
+    this.settings = settings;
+    this.time = time;
+    this.byTokenHash =
+        Caffeine.newBuilder()
+            .ticker(() -> TimeUnit.MICROSECONDS.toNanos(time.micros()))
+            .expireAfterWrite(REMEMBERED_FOR)
+            .maximumWeight(MAX_REMEMBERED_CHARS)
+            .<String, Verified>weigher((hash, verified) -> verified.tokenChars)
+            .build();
+  }
+
   Mono<Identity> verify(String token) {
+    String hash = Digest.hex(token.getBytes(UTF_8));
+    Verified known = byTokenHash.getIfPresent(hash);
+    if (known != null && time.wallClock().instant().isBefore(known.expiresAt)) {
+      return Mono.just(known.user);
+    }
     return Mono.defer(() -> decoder.decode(token))
         .timeout(TIMEOUT, time.scheduler())
         .onErrorMap(JwtVerifier::refusal)
         .switchIfEmpty(Mono.error(() -> unauthorized("The token is not accepted.")))
-        .map(this::userOf);
+        .map(
+            jwt -> {
+              Identity user = userOf(jwt);
+              byTokenHash.put(
+                  hash, new Verified(user, requireNonNull(jwt.getExpiresAt()), token.length()));
+              return user;
+            });
   }
 
   private Identity userOf(Jwt jwt) {

@@ -19,13 +19,15 @@ import reactor.core.publisher.Mono;
  * an unknown key id, so a withdrawn key would work for ever.
  *
  * <p>Once the keys are 4 minutes old, a request starts a new decoder in the background, and has it
- * decode a token that was good before, which makes it fetch the keys. At 5 minutes, requests wait
- * for that. If the issuer does not answer, the old keys stay, and it is asked again every 30 s.
+ * decode a token that was good before, which makes it fetch the keys. Shortly before 5 minutes,
+ * requests wait for that. If the issuer does not answer, the old keys stay, and it is asked again
+ * every 30 s.
  */
 final class RefreshingJwtDecoder implements ReactiveJwtDecoder {
   private static final Logger log = LoggerFactory.getLogger(RefreshingJwtDecoder.class);
   private static final long REFRESH_AGE_MICROS = 240 * Time.SECOND;
-  private static final long MAX_AGE_MICROS = 300 * Time.SECOND;
+  private static final long MAX_AGE_MICROS =
+      300 * Time.SECOND - Time.micros(JwtVerifier.REMEMBERED_FOR);
   private static final long RETRY_MICROS = 30 * Time.SECOND;
   private static final Duration FETCH_TIMEOUT = Duration.ofSeconds(20);
   private static final Duration MAX_WAIT = Duration.ofSeconds(3);
