@@ -42,30 +42,44 @@ local function ranks(users, skew)
   end
 end
 
--- Returns a function that makes a request whose header is the prefix and the next suffix.
-local function varying(header, prefix, next_suffix)
-  wrk.headers[header] = prefix .. "\0"
+-- Returns a function that makes wrk's request, with the next suffix in place of its NUL character.
+local function varying(next_suffix)
   local head, tail = wrk.format():match("(.*)%z(.*)")
   return function() return head .. next_suffix() .. tail end
 end
 
+local function prompt(bytes)
+  local sentence = "Summarise the following notes on the quarterly review, briefly. "
+  return '{"model":"m","stream":true,"stream_options":{"include_usage":true},"max_tokens":500,'
+    .. '"messages":[{"role":"user","content":"' .. string.rep(sentence, bytes / #sentence) .. '"}]}'
+end
+
 function init(args)
   local prefix, users, kind = args[1], tonumber(args[2]), args[3]
+  local next_suffix = ranks(users, tonumber(args[5]))
   math.randomseed(tonumber(args[6]))
-  if kind ~= "GET" then
+  if kind:match("^POST") then
     wrk.method, wrk.body = "POST", kind == "POST_8_KB" and string.rep("x", 8192) or args[4]
   end
+  if kind == "POST_PROMPT" then
+    wrk.path, wrk.body = wrk.path .. "/v1/chat/completions", prompt(4096)
+    wrk.headers["Content-Type"] = "application/json"
+  end
+  wrk.headers["Idempotency-Key"] = kind == "POST_WITH_SAME_KEY" and "same" or nil
+  wrk.headers["X-User"] = prefix .. 1
   if kind == "POST_WITH_NEW_KEY" then
     local sent = 0
-    wrk.headers["X-User"] = prefix .. 1
-    next_request = varying("Idempotency-Key", args[6] .. "-", function()
+    wrk.headers["Idempotency-Key"] = args[6] .. "-\0"
+    next_suffix = function()
       sent = sent + 1
       return sent
-    end)
+    end
+  elseif kind == "GET_NUMBERED_PATH" then
+    wrk.path = wrk.path .. "\0"
   else
-    wrk.headers["Idempotency-Key"] = kind == "POST_WITH_SAME_KEY" and "same" or nil
-    next_request = varying("X-User", prefix, ranks(users, tonumber(args[5])))
+    wrk.headers[kind == "GET_WITH_API_KEY" and "X-Api-Key" or "X-User"] = prefix .. "\0"
   end
+  next_request = varying(next_suffix)
 end
 
 function request()

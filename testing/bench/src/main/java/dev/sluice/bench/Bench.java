@@ -1,6 +1,9 @@
 package dev.sluice.bench;
 
 import dev.sluice.bench.defer.DeferSuite;
+import dev.sluice.bench.gateway.EverydaySuite;
+import dev.sluice.bench.gateway.FleetSuite;
+import dev.sluice.bench.gateway.TokensSuite;
 import dev.sluice.bench.harness.Environment;
 import dev.sluice.bench.harness.Gateway;
 import dev.sluice.bench.harness.GatewaySuite;
@@ -24,7 +27,9 @@ import java.util.List;
 final class Bench {
   private static final List<Suite> SUITES =
       List.of(
-          new UpstreamSuite(),
+          new EverydaySuite(),
+          new FleetSuite(),
+          new TokensSuite(),
           new LimitsSuite(),
           new KeysSuite(),
           new DecisionsSuite(),

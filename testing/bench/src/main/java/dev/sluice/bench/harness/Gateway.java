@@ -3,7 +3,6 @@ package dev.sluice.bench.harness;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.bench.tools.InvalidRunException;
-import dev.sluice.bench.tools.Nginx;
 import dev.sluice.bench.tools.Traffic;
 import dev.sluice.bench.tools.Workspace;
 import dev.sluice.testkit.Http;
@@ -14,7 +13,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -22,7 +20,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A gateway in a JVM of its own. Jars are copied, as a build would change them under the JVM. */
-public record Gateway(ProcessHandle process, int port, int heapMb, Path jar, Path log)
+public record Gateway(
+    ProcessHandle process, int port, int managementPort, int heapMb, Path jar, Path log)
     implements ProxyProcess {
   public static final int HEAP_MB = 512;
 
@@ -33,16 +32,10 @@ public record Gateway(ProcessHandle process, int port, int heapMb, Path jar, Pat
    * The service's jar. Boot's PropertiesLauncher adds this module's jar and Bucket4j's to it, for
    * {@code RivalsAutoConfiguration}.
    */
-  static Gateway start(
-      Workspace workspace,
-      List<Route> routes,
-      Nginx upstream,
-      Map<String, ?> settings,
-      int heapMb,
-      List<String> jvmOptions)
+  static Gateway start(Workspace workspace, GatewayConfig config, Options options)
       throws IOException, InterruptedException {
     Path jar = workspace.copy(SERVICE_JAR, "sluice.jar");
-    List<String> program = new ArrayList<>(jvmOptions);
+    List<String> program = new ArrayList<>(Profiler.jvmOptions(options));
     program.addAll(
         List.of(
             "-Dloader.path=" + withRivalsJar(workspace, name -> name.startsWith("bucket4j"), ","),
@@ -50,38 +43,33 @@ public record Gateway(ProcessHandle process, int port, int heapMb, Path jar, Pat
             jar.toString(),
             "org.springframework.boot.loader.launch.PropertiesLauncher",
             "--sluice.secret=" + UUID.randomUUID()));
-    return launch(workspace, "gateway", jar, program, yaml(routes, upstream, settings), heapMb);
+    return launch(workspace, "gateway", jar, program, config);
   }
 
   /** Any version of the service's jar, with nothing added. */
   public static Gateway startJar(
-      Workspace workspace,
-      String name,
-      Path original,
-      List<Route> routes,
-      Nginx upstream,
-      Map<String, ?> settings)
+      Workspace workspace, String name, Path original, GatewayConfig config, Options options)
       throws IOException, InterruptedException {
     Path jar = workspace.copy(original, name + ".jar");
-    List<String> program = List.of("-jar", jar.toString());
-    return launch(workspace, name, jar, program, yaml(routes, upstream, settings), HEAP_MB);
+    List<String> program = new ArrayList<>(Profiler.jvmOptions(options));
+    program.addAll(List.of("-jar", jar.toString()));
+    return launch(workspace, name, jar, program, config);
   }
 
   /** {@link StockGateway}, on this JVM's libraries without Sluice's. */
-  public static Gateway startStock(
-      Workspace workspace, List<Route> routes, Nginx upstream, Map<String, ?> settings)
+  public static Gateway startStock(Workspace workspace, GatewayConfig config)
       throws IOException, InterruptedException {
     String classPath =
         withRivalsJar(workspace, name -> !name.startsWith("sluice-"), File.pathSeparator);
     List<String> program = List.of("-cp", classPath, StockGateway.class.getName());
-    return launch(
-        workspace, "stock", RIVALS_JAR, program, yaml(routes, upstream, settings), HEAP_MB);
+    return launch(workspace, "stock", RIVALS_JAR, program, config);
   }
 
   private static Gateway launch(
-      Workspace workspace, String name, Path jar, List<String> program, String yaml, int heapMb)
+      Workspace workspace, String name, Path jar, List<String> program, GatewayConfig config)
       throws IOException, InterruptedException {
-    Path config = workspace.write(name + ".yml", yaml);
+    int heapMb = config.heapMb();
+    Path file = workspace.write(name + ".yml", config.yaml());
     Path log = workspace.folder().resolve(name + ".log");
     int port = Ports.free();
     int managementPort = Ports.free();
@@ -91,7 +79,7 @@ public record Gateway(ProcessHandle process, int port, int heapMb, Path jar, Pat
     command.addAll(program);
     command.addAll(
         List.of(
-            "--spring.config.additional-location=" + config.toUri(),
+            "--spring.config.additional-location=" + file.toUri(),
             "--server.address=127.0.0.1",
             "--server.port=" + port,
             "--management.server.address=127.0.0.1",
@@ -102,7 +90,7 @@ public record Gateway(ProcessHandle process, int port, int heapMb, Path jar, Pat
             ? () -> answers(port, Route.NO_FILTER.path())
             : () -> answers(managementPort, "/actuator/health/readiness");
     ProcessHandle process = workspace.serve(log, ready, command.toArray(String[]::new));
-    return new Gateway(process, port, heapMb, jar, log);
+    return new Gateway(process, port, managementPort, heapMb, jar, log);
   }
 
   /** Sends one request as this user, and fails unless it is admitted. */
@@ -122,18 +110,6 @@ public record Gateway(ProcessHandle process, int port, int heapMb, Path jar, Pat
             .filter(entry -> wanted.test(Path.of(entry).toFile().getName()));
     return Stream.concat(Stream.of(workspace.copy(RIVALS_JAR, "rivals.jar").toString()), libraries)
         .collect(joining(separator));
-  }
-
-  private static String yaml(List<Route> routes, Nginx upstream, Map<String, ?> settings) {
-    var yaml = new StringBuilder();
-    settings.forEach((name, value) -> yaml.append("%s: '%s'\n".formatted(name, value)));
-    yaml.append("spring.cloud.gateway.server.webflux.routes:\n");
-    for (Route route : routes) {
-      yaml.append(
-          "  - {id: %s, uri: '%s', predicates: ['Path=%s'], filters: %s}\n"
-              .formatted(route.id(), upstream.url(), route.path(), route.filters()));
-    }
-    return yaml.toString();
   }
 
   private static boolean answers(int port, String path) {

@@ -7,23 +7,24 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 
-/** nginx's limit_req in the gateway's place. It counts on one node only, and needs no Redis. */
-public record NginxLimiter(ProcessHandle process, int port, Path log) implements ProxyProcess {
+/** nginx in the gateway's place. */
+public record NginxProxy(ProcessHandle process, int port, Path log) implements ProxyProcess {
   // The locations of limit-req.conf.
   public static final Route OPEN = route("open");
   public static final Route SHUT = route("shut");
 
-  public static NginxLimiter start(Workspace workspace, Nginx upstream)
+  /** limit_req, which counts on one node only and needs no Redis. */
+  public static NginxProxy startLimiter(Workspace workspace, Nginx upstream)
       throws IOException, InterruptedException {
     int port = Ports.free();
-    return new NginxLimiter(
+    return new NginxProxy(
         Nginx.serve(workspace, "limit-req", upstream.port(), port),
         port,
         workspace.folder().resolve("limit-req.log"));
   }
 
   public static boolean serves(Route route) {
-    return route.equals(OPEN) || route.equals(SHUT);
+    return route.contender().startsWith("nginx");
   }
 
   private static Route route(String name) {

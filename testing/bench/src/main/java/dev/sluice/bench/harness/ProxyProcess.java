@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.List;
 
 /** A process under test, between wrk and the upstream. */
-public sealed interface ProxyProcess permits Gateway, NginxLimiter {
+public sealed interface ProxyProcess permits Gateway, NginxProxy {
   int LOG_LINES_SHOWN = 20;
 
   ProcessHandle process();

@@ -18,15 +18,17 @@ public record Route(String id, String contender, String filters, Duration coolDo
 
   /** Sluice's limiter. It denies on a store failure, as falling back would pass for speed. */
   public static Route sluice(String name, String limits) {
-    return new Route("sluice-" + name, "Sluice", rateLimit(limits, true), LEASE_RETURN_DELAY);
+    return new Route(
+        "sluice-" + name, "Sluice", rateLimitFilters(limits, true), LEASE_RETURN_DELAY);
   }
 
   /** Sluice's limiter without its local tier, so that Redis decides every request. */
   public static Route direct(String name, String limits) {
-    return new Route("sluice-" + name, "Sluice direct", rateLimit(limits, false), Duration.ZERO);
+    return new Route(
+        "sluice-" + name, "Sluice direct", rateLimitFilters(limits, false), Duration.ZERO);
   }
 
-  private static String rateLimit(String limits, boolean localTier) {
+  public static String rateLimitFilters(String limits, boolean localTier) {
     return """
     [{name: RateLimit, args: {key: 'header:%s', limits: '%s', local-tier: %s, \
     on-store-failure: deny}}]\
@@ -39,13 +41,16 @@ public record Route(String id, String contender, String filters, Duration coolDo
     // It refills whole tokens a second, so a slower rate is written as a request that costs more
     // tokens.
     long cost = period.toSeconds();
-    String filters =
-        """
-        [{name: RequestRateLimiter, args: {key-resolver: '#{@userHeader}', \
-        redis-rate-limiter: {replenishRate: %s, burstCapacity: %s, requestedTokens: %s}}}]\
-        """
-            .formatted(count, count * cost, cost);
-    return new Route("stock-" + name, "stock", filters, Duration.ZERO);
+    return new Route(
+        "stock-" + name, "stock", stockFilters(count, count * cost, cost), Duration.ZERO);
+  }
+
+  public static String stockFilters(long tokensPerSecond, long burst, long cost) {
+    return """
+    [{name: RequestRateLimiter, args: {key-resolver: '#{@userHeader}', \
+    redis-rate-limiter: {replenishRate: %s, burstCapacity: %s, requestedTokens: %s}}}]\
+    """
+        .formatted(tokensPerSecond, burst, cost);
   }
 
   /** Gateway's limiter on Bucket4j, with a bucket of {@code count} that refills in a second. */

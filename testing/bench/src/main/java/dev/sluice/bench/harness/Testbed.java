@@ -18,7 +18,7 @@ public record Testbed(
     Gateway gateway,
     RedisStats redis,
     Nginx upstream,
-    NginxLimiter nginx,
+    NginxProxy nginx,
     Profiler profiler) {
   private static final Duration WARM_UP_TURN = Duration.ofSeconds(1);
 
@@ -30,27 +30,22 @@ public record Testbed(
     System.err.println("Starting Redis, nginx and the gateway");
     RedisStats redis = RedisStats.start(workspace);
     Nginx upstream = Nginx.start(workspace);
-    var gateway =
-        Gateway.start(
-            workspace,
-            routes.stream().filter(route -> !NginxLimiter.serves(route)).toList(),
-            upstream,
-            redis.server().settings(),
-            heapMb,
-            options.jfr().isPresent() ? Profiler.JVM_OPTIONS : List.of());
+    List<Route> own = routes.stream().filter(route -> !NginxProxy.serves(route)).toList();
+    var config = new GatewayConfig(own, upstream.url(), redis.server().settings(), heapMb);
+    var gateway = Gateway.start(workspace, config, options);
     return new Testbed(
         options,
         new Wrk(workspace),
         gateway,
         redis,
         upstream,
-        NginxLimiter.start(workspace, upstream),
+        NginxProxy.startLimiter(workspace, upstream),
         new Profiler(workspace, gateway));
   }
 
   /** Takes the cases in short turns, so that the JIT compiles for all of them alike. */
   public void warmUp(List<Case> all, Duration length) throws IOException, InterruptedException {
-    List<Case> cases = all.stream().filter(one -> !NginxLimiter.serves(one.route())).toList();
+    List<Case> cases = all.stream().filter(one -> !NginxProxy.serves(one.route())).toList();
     System.err.println("Warming up for " + length.toSeconds() + " s");
     Instant end = Instant.now().plus(length);
     Instant quiet = Instant.now();
@@ -81,7 +76,7 @@ public record Testbed(
   /** Runs once more, under JFR, those of the cases that the command line asks it for. */
   public void profile(List<Case> cases) throws IOException, InterruptedException {
     for (Case next : cases) {
-      if (options.profiles(next) && !NginxLimiter.serves(next.route())) {
+      if (options.profiles(next) && !NginxProxy.serves(next.route())) {
         profiler.record(next, this::measure);
       }
     }
@@ -96,7 +91,7 @@ public record Testbed(
   }
 
   private ProxyProcess proxyOf(Case measured) {
-    return NginxLimiter.serves(measured.route()) ? nginx : gateway;
+    return NginxProxy.serves(measured.route()) ? nginx : gateway;
   }
 
   private InvalidRunException unexpectedStatuses(Case failed, WrkResult wrkResult)

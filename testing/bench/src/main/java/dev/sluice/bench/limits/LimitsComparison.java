@@ -8,7 +8,7 @@ import static dev.sluice.bench.tools.Traffic.even;
 import static dev.sluice.bench.tools.Traffic.zipf;
 
 import dev.sluice.bench.harness.Case;
-import dev.sluice.bench.harness.NginxLimiter;
+import dev.sluice.bench.harness.NginxProxy;
 import dev.sluice.bench.harness.Route;
 import dev.sluice.bench.harness.Sample;
 import dev.sluice.bench.harness.Schedule;
@@ -57,20 +57,20 @@ public record LimitsComparison(Results<Case, Sample> results, Report report) {
           HOT.on(STOCK),
           DIRECT,
           HOT.on(BUCKET4J),
-          HOT.on(NginxLimiter.OPEN),
+          HOT.on(NginxProxy.OPEN),
           ZIPF.on(STOCK),
           ZIPF,
           ZIPF.on(BUCKET4J),
-          ZIPF.on(NginxLimiter.OPEN),
+          ZIPF.on(NginxProxy.OPEN),
           EVEN.on(STOCK),
           EVEN,
           EVEN.on(BUCKET4J),
-          EVEN.on(NginxLimiter.OPEN),
+          EVEN.on(NginxProxy.OPEN),
           SMALL_FLOOD,
           FLOOD.on(STOCK_CLOSED),
           FLOOD,
           FLOOD.on(BUCKET4J_SHUT),
-          FLOOD.on(NginxLimiter.SHUT),
+          FLOOD.on(NginxProxy.SHUT),
           ALONE.on(STOCK),
           ALONE.on(Route.NO_FILTER),
           ALONE,
@@ -95,7 +95,7 @@ public record LimitsComparison(Results<Case, Sample> results, Report report) {
    * would show only their start.
    */
   private static Duration turn(Case next, Duration span) {
-    if (next.traffic().users() == 1 || NginxLimiter.serves(next.route())) {
+    if (next.traffic().users() == 1 || NginxProxy.serves(next.route())) {
       return span;
     }
     return span.multipliedBy(next.coolDown().isZero() ? 3 : 10);

@@ -1,6 +1,7 @@
 package dev.sluice.bench.tools;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What wrk sends. Users are told apart by {@link #USER_HEADER}.
@@ -20,7 +21,10 @@ public record Traffic(
   /** The sort of request, as traffic.lua knows it. */
   public enum Kind {
     GET,
+    GET_NUMBERED_PATH,
+    GET_WITH_API_KEY,
     POST,
+    POST_PROMPT,
     POST_8_KB,
     POST_WITH_NEW_KEY,
     POST_WITH_SAME_KEY
@@ -51,6 +55,17 @@ public record Traffic(
 
   public Traffic of(Kind kind) {
     return new Traffic(prefix, users, skew, connections, kind, headers);
+  }
+
+  /** The same traffic with a further header, as {@code Name: value}. */
+  public Traffic with(String header) {
+    return new Traffic(
+        prefix,
+        users,
+        skew,
+        connections,
+        kind,
+        Stream.concat(headers.stream(), Stream.of(header)).toList());
   }
 
   /** The same traffic from other users. */
