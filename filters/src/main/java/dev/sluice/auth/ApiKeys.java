@@ -51,6 +51,13 @@ final class ApiKeys implements Reloadable {
     return Optional.ofNullable(byHash.get(Digest.hex(key.getBytes(ISO_8859_1))));
   }
 
+  Optional<String> planOf(String user) {
+    return byHash.values().stream()
+        .filter(owner -> owner.name().equals(user) && !owner.plan().isEmpty())
+        .map(Identity::plan)
+        .findFirst();
+  }
+
   boolean isEmpty() {
     return byHash.isEmpty();
   }

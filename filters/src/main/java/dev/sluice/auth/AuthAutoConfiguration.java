@@ -5,6 +5,7 @@ import dev.sluice.core.internal.config.Time;
 import dev.sluice.internal.config.DedicatedGateway;
 import dev.sluice.internal.config.SluiceProperties;
 import dev.sluice.internal.filter.FilterSupport;
+import dev.sluice.internal.key.UserPlans;
 import java.util.Arrays;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,11 @@ class AuthAutoConfiguration {
   @Bean
   ApiKeys sluiceApiKeys(SluiceProperties properties) {
     return new ApiKeys(properties.apiKeys());
+  }
+
+  @Bean
+  UserPlans sluiceUserPlans(ApiKeys apiKeys) {
+    return user -> Mono.justOrEmpty(apiKeys.planOf(user));
   }
 
   /**

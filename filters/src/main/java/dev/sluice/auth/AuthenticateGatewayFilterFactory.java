@@ -112,6 +112,7 @@ public final class AuthenticateGatewayFilterFactory
 
   private static ServerWebExchange withUser(Identity user, ServerWebExchange exchange) {
     RequestNotes.noteUser(exchange, user.name());
+    user.attachTo(exchange);
     return exchange
         .mutate()
         .principal(Mono.just(user))
