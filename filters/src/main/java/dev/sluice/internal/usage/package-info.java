@@ -1,4 +1,4 @@
-/** What keys have used: the leaderboard. */
+/** What verified users have used, exactly, to invoice from. */
 @NullMarked
 package dev.sluice.internal.usage;
 
