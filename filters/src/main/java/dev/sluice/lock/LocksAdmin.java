@@ -1,8 +1,11 @@
 package dev.sluice.lock;
 
+import dev.sluice.core.StoreUnavailableException;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.key.Subject;
 import dev.sluice.core.lock.internal.LockBackends;
 import dev.sluice.core.lock.internal.LockStore;
+import dev.sluice.core.lock.internal.LockStore.Revocation;
 import dev.sluice.internal.admin.AdminRequest;
 import dev.sluice.internal.admin.AdminResource;
 import dev.sluice.internal.admin.AdminResource.Operation;
@@ -10,6 +13,7 @@ import dev.sluice.internal.config.LiveRoutes;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BinaryOperator;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -21,7 +25,7 @@ record LocksAdmin(LockBackends backends, LiveRoutes routes) implements AdminReso
 
   @Override
   public Map<String, Operation> operations() {
-    return Map.of("GET locks", request -> list(), "DELETE locks/NAME?key&id", this::release);
+    return Map.of("GET locks", request -> list(), "DELETE locks/NAME?key&id&token", this::release);
   }
 
   private Mono<Map<String, List<Row>>> list() {
@@ -46,15 +50,54 @@ record LocksAdmin(LockBackends backends, LiveRoutes routes) implements AdminReso
     List<LockSettings> filters =
         request.filters(
             "Lock", routes.settings(LockSettings.class), filter -> filter.scope().name());
+    long token = request.number("token", 1, Long.MAX_VALUE).orElse(LockStore.ANY_GRANT);
     return Flux.fromIterable(
             request.subjects(filters.stream().map(filter -> filter.scope().key()).toList()))
         .concatMap(
             subject ->
-                backendsOf(filters)
-                    .filterWhen(backend -> backend.revoke(subject.stateId()))
-                    .doOnNext(backend -> request.log("released the lock", subject)))
-        .switchIfEmpty(Mono.error(() -> AdminRequest.notFound("That lock is not held.")))
-        .then();
+                backendsOf(filters).concatMap(backend -> revoke(backend, subject, token, request)))
+        .reduce(BinaryOperator.maxBy(Comparator.<Revocation>naturalOrder()))
+        .flatMap(
+            result ->
+                switch (result) {
+                  case RELEASED -> Mono.<Void>empty();
+                  case NOT_HELD -> Mono.error(AdminRequest.notFound("That lock is not held."));
+                  case OTHER_GRANT ->
+                      Mono.error(
+                          AdminRequest.conflict(
+                              "The grant with that token has ended, and another holds the lock"
+                                  + " now."));
+                });
+  }
+
+  private static Mono<Revocation> revoke(
+      LockBackends.Backend backend, Subject subject, long token, AdminRequest request) {
+    return withDisplayKey(backend, subject)
+        .flatMap(
+            shown ->
+                backend
+                    .revoke(subject.stateId(), token)
+                    .doOnNext(
+                        result -> {
+                          if (result == Revocation.RELEASED) {
+                            request.log("released the lock", shown);
+                          }
+                        }));
+  }
+
+  /** A request by id does not say how the key is shown. */
+  private static Mono<Subject> withDisplayKey(LockBackends.Backend backend, Subject subject) {
+    if (subject.hasKey()) {
+      return Mono.just(subject);
+    }
+    return backend
+        .store()
+        .heldLocks()
+        .map(LockStore.HeldLock::subject)
+        .filter(held -> held.id().equals(subject.id()))
+        .next()
+        .onErrorComplete(StoreUnavailableException.class)
+        .defaultIfEmpty(subject);
   }
 
   private Flux<LockBackends.Backend> backendsOf(List<LockSettings> filters) {

@@ -36,9 +36,10 @@ public record Limit(long count, Period period, long burst, Algorithm algorithm, 
   public static List<Limit> parseAll(String text, ZoneId zone) {
     List<Limit> limits = new ArrayList<>();
     for (String item : Values.items(text).toList()) {
-      if (item.matches("\\d+|0\\d\\d\\s*/.*") && text.matches(".*\\d,\\d{3}.*")) {
+      if (item.matches("\\d+|0\\d\\d\\s*/.*") && text.matches("(?s).*\\d,\\s*\\d{3}.*")) {
         throw new ConfigurationException(
-            "'" + text + "' is ambiguous: a comma separates limits. Write numbers without one.");
+            "'%s' is ambiguous: a comma separates limits. Write numbers without one, as in 1000/min."
+                .formatted(text));
       }
       Limit limit = ConfigurationException.within("'" + item + "'", () -> parse(item, zone));
       if (limits.stream().anyMatch(limit::sharesCountWith)) {

@@ -64,7 +64,7 @@ class DistributedLockTest {
   private void revoke(String key) {
     heldLocks().stream()
         .filter(held -> held.subject().key().equals(key))
-        .forEach(held -> store.revoke(held.subject().stateId()).block());
+        .forEach(held -> store.revoke(held.subject().stateId(), held.fencingToken()).block());
   }
 
   /** The keys "a" and "b", in the order in which they are acquired: that of their tokens. */

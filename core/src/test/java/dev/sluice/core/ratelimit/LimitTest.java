@@ -47,6 +47,9 @@ class LimitTest {
           -5/s                 | '-5' is not a whole number
           1.5/s                | '1.5' is not a whole number
           1000000000001/s      | from 0 to 1000000000000
+          1, 000/day           | ambiguous
+          9/s burst 1, 000/min | ambiguous
+          1,500,000/day        | ambiguous
           1,000/day            | ambiguous
           10/s burst 1,000     | ambiguous
           5                    | COUNT/PERIOD

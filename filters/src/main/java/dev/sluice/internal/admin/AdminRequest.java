@@ -3,8 +3,10 @@ package dev.sluice.internal.admin;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.async.OffLoop;
 import dev.sluice.core.internal.config.Spelling;
+import dev.sluice.core.internal.config.Values;
 import dev.sluice.core.internal.key.KeyTerm;
 import dev.sluice.core.internal.key.Subject;
 import dev.sluice.internal.http.Bodies;
@@ -86,6 +88,10 @@ public final class AdminRequest {
     return new RefusalException(Problem.of(HttpStatus.NOT_FOUND, detail));
   }
 
+  public static RefusalException conflict(String detail) {
+    return new RefusalException(Problem.of(HttpStatus.CONFLICT, detail));
+  }
+
   /** The path segment that stands for {@code NAME}. */
   public String name() {
     return variable(NAME);
@@ -107,6 +113,16 @@ public final class AdminRequest {
 
   public Optional<String> parameter(String parameter) {
     return parameters(parameter).stream().findFirst();
+  }
+
+  /** A parameter as {@code reader} reads it. A refusal names the parameter. */
+  public <T> Optional<T> parameter(String parameter, Function<String, T> reader) {
+    return parameter(parameter)
+        .map(text -> ConfigurationException.within(parameter, () -> reader.apply(text)));
+  }
+
+  public Optional<Long> number(String parameter, long min, long max) {
+    return parameter(parameter, text -> Values.number(text, min, max));
   }
 
   private List<String> parameters(String parameter) {

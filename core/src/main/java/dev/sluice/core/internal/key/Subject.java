@@ -33,6 +33,11 @@ public record Subject(String name, String key, String id) {
         .filter(subject -> subject.isOf(source));
   }
 
+  /** False for a subject that is known only {@link #withId by its id}. */
+  public boolean hasKey() {
+    return !key.equals(id);
+  }
+
   public boolean isOf(KeySpec source) {
     return id.endsWith(source.mark());
   }

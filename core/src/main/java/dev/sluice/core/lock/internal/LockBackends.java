@@ -14,9 +14,9 @@ public record LockBackends(Backend single, @Nullable Backend redlock) {
       this(store, new Semaphores(store, time));
     }
 
-    /** Frees a lock regardless of its owner, and wakes its waiters. Emits whether it was held. */
-    public Mono<Boolean> revoke(String id) {
-      return store.revoke(id).doOnNext(wasHeld -> semaphores.signalAvailable(id));
+    /** See {@link LockStore#revoke}. It also wakes the lock's waiters. */
+    public Mono<LockStore.Revocation> revoke(String id, long fencingToken) {
+      return store.revoke(id, fencingToken).doOnNext(result -> semaphores.signalAvailable(id));
     }
   }
 

@@ -101,8 +101,19 @@ public final class MemorySemaphoreStore implements LockStore {
   }
 
   @Override
-  public Mono<Boolean> revoke(String id) {
-    return update(id, (state, now) -> state.leaseEndMicrosByOwner.values().removeIf(end -> true));
+  public Mono<Revocation> revoke(String id, long fencingToken) {
+    return update(
+        id,
+        (state, now) -> {
+          if (state.leaseEndMicrosByOwner.isEmpty()) {
+            return Revocation.NOT_HELD;
+          }
+          if (fencingToken != ANY_GRANT && fencingToken != state.fencingToken) {
+            return Revocation.OTHER_GRANT;
+          }
+          state.leaseEndMicrosByOwner.clear();
+          return Revocation.RELEASED;
+        });
   }
 
   private <R> Mono<R> update(String id, BiFunction<SemaphoreState, Long, R> change) {

@@ -119,10 +119,20 @@ public final class RedisSemaphoreStore implements LockStore {
   }
 
   @Override
-  public Mono<Boolean> revoke(String id) {
+  public Mono<Revocation> revoke(String id, long fencingToken) {
     return redis
-        .run(revoke, keysOf(id), List.of(redis.channel()), Durability.NONE.withDeadline())
-        .map(Reply::flag);
+        .run(
+            revoke,
+            keysOf(id),
+            List.of(redis.channel(), fencingToken),
+            Durability.NONE.withDeadline())
+        .map(
+            reply ->
+                switch ((int) reply.number()) {
+                  case 1 -> Revocation.RELEASED;
+                  case 0 -> Revocation.NOT_HELD;
+                  default -> Revocation.OTHER_GRANT;
+                });
   }
 
   @Override

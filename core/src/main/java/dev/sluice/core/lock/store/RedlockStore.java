@@ -8,6 +8,7 @@ import dev.sluice.core.internal.store.BackgroundRetry;
 import dev.sluice.core.lock.internal.LockStore;
 import dev.sluice.core.lock.internal.PermitRequest;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -171,8 +172,8 @@ public final class RedlockStore implements LockStore {
   }
 
   @Override
-  public Mono<Boolean> revoke(String id) {
-    return callAll(server -> server.revoke(id)).map(held -> held.contains(true));
+  public Mono<Revocation> revoke(String id, long fencingToken) {
+    return callAll(server -> server.revoke(id, fencingToken)).map(Collections::max);
   }
 
   /** Waits for every server, and needs a majority to answer. */

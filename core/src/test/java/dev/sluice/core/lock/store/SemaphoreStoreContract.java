@@ -8,6 +8,7 @@ import dev.sluice.core.internal.key.Subject;
 import dev.sluice.core.internal.lease.LeaseConfig;
 import dev.sluice.core.lock.internal.LeasedPermit;
 import dev.sluice.core.lock.internal.LockStore;
+import dev.sluice.core.lock.internal.LockStore.Revocation;
 import dev.sluice.core.lock.internal.PermitRequest;
 import dev.sluice.core.lock.internal.SemaphoreStore.AcquireResult;
 import dev.sluice.core.lock.internal.SemaphoreStore.Busy;
@@ -111,10 +112,20 @@ abstract class SemaphoreStoreContract {
               assertThat(held.expiresInMicros()).isBetween(LONG_MICROS, 2 * LONG_MICROS);
             });
 
-    assertThat(store().revoke(subject.stateId()).block()).isTrue();
+    long shown =
+        store()
+            .heldLocks()
+            .filter(each -> each.subject().equals(subject))
+            .blockFirst()
+            .fencingToken();
+    assertThat(store().revoke(subject.stateId(), shown - 1).block())
+        .isEqualTo(Revocation.OTHER_GRANT);
+    assertThat(store().revoke(subject.stateId(), shown).block()).isEqualTo(Revocation.RELEASED);
+    assertThat(store().revoke(subject.stateId(), shown).block()).isEqualTo(Revocation.NOT_HELD);
     assertThat(heldLocks()).isEmpty();
     assertThat(store().renew(request(1, LONG_MICROS), "a").block()).isFalse();
-    assertThat(store().revoke(subject.stateId()).block()).isFalse();
+    assertThat(store().revoke(subject.stateId(), LockStore.ANY_GRANT).block())
+        .isEqualTo(Revocation.NOT_HELD);
   }
 
   @Test

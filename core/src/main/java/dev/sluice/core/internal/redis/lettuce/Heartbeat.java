@@ -2,23 +2,29 @@ package dev.sluice.core.internal.redis.lettuce;
 
 import dev.sluice.core.StoreUnavailableException;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.redis.Fleet;
 import dev.sluice.core.internal.redis.Reply;
 import dev.sluice.core.internal.redis.Script;
 import dev.sluice.core.internal.redis.ScriptExecutor;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
-/** Counts the instances that share a Redis, by a heartbeat that each sends once a second. */
-final class Heartbeat {
+/** Finds the instances that share a Redis, by a heartbeat that each sends once a second. */
+final class Heartbeat implements Fleet {
   private static final long INTERVAL_MICROS = Time.SECOND;
   private static final long TTL_MILLIS = 5_000;
+
+  private record Answer(int size, List<Member> members, long atMicros) {}
 
   private final String id = UUID.randomUUID().toString();
   private final ScriptExecutor redis;
   private final Script heartbeat;
   private final Time time;
-  private volatile int size = 1;
+  private volatile String name = "";
+  private volatile @Nullable Answer last;
   private volatile long nextAtMicros = Long.MIN_VALUE;
 
   Heartbeat(ScriptExecutor redis, Time time) {
@@ -27,9 +33,25 @@ final class Heartbeat {
     this.time = time;
   }
 
-  /** The number last seen alive, this one included. */
   int size() {
-    return size;
+    return getAsInt();
+  }
+
+  @Override
+  public int getAsInt() {
+    Answer answer = last;
+    return answer == null ? 1 : answer.size;
+  }
+
+  @Override
+  public void enroll(String name) {
+    this.name = name;
+  }
+
+  @Override
+  public Optional<Roster> roster() {
+    return Optional.ofNullable(last)
+        .map(answer -> new Roster(answer.members, time.micros() - answer.atMicros));
   }
 
   Mono<Void> sendIfDue() {
@@ -38,7 +60,15 @@ final class Heartbeat {
       return Mono.empty();
     }
     nextAtMicros = now + INTERVAL_MICROS - 100 * Time.MILLISECOND;
-    return announce(TTL_MILLIS).doOnNext(alive -> size = (int) alive.number()).then();
+    return announce(TTL_MILLIS)
+        .doOnNext(reply -> last = new Answer((int) reply.number(), reply.each(this::member), now))
+        .then();
+  }
+
+  private Member member(Reply row) {
+    String entry = row.text();
+    return new Member(
+        entry.substring(id.length()), entry.startsWith(id), row.number() * Time.MILLISECOND);
   }
 
   Mono<Void> leave() {
@@ -46,8 +76,10 @@ final class Heartbeat {
   }
 
   private Mono<Reply> announce(long ttlMillis) {
+    String alive = redis.key("gateways");
     return redis
-        .run(heartbeat, List.of(redis.key("gateways")), List.of(id, ttlMillis))
+        .run(
+            heartbeat, List.of(alive, redis.key("g:{" + alive + "}")), List.of(id, ttlMillis, name))
         .onErrorComplete(StoreUnavailableException.class);
   }
 }
