@@ -48,7 +48,9 @@ class DeferAutoConfiguration {
       return new QueueRegistry(redis.shared());
     }
 
+    /** A deciding gateway calls no upstream, so it must leave the queues to those that do. */
     @Bean
+    @ConditionalOnProperty(name = "sluice.mode", havingValue = "proxy", matchIfMissing = true)
     Dispatcher sluiceDispatcher(
         JobStore store,
         QueueRegistry queueRegistry,
@@ -64,6 +66,7 @@ class DeferAutoConfiguration {
     }
 
     @Bean
+    @ConditionalOnProperty(name = "sluice.mode", havingValue = "proxy", matchIfMissing = true)
     JobResource sluiceJobResource(JobStore store, Dispatcher dispatcher, FilterSupport support) {
       return new JobResource(store, dispatcher::isUsed, support.refusals("-", "Defer"));
     }

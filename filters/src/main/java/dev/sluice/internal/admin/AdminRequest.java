@@ -48,6 +48,9 @@ public final class AdminRequest {
 
   private static final List<String> EVERYBODY = List.of(KeyTerm.EVERYBODY);
 
+  /** These hold a consumer's id, which may have a space at one end. */
+  private static final List<String> ANY_TEXT = List.of("after", "prefix", "user");
+
   private static final int MAX_QUOTED_LENGTH = 24;
   private static final ObjectReader STRICT_JSON =
       JsonMapper.shared()
@@ -67,21 +70,30 @@ public final class AdminRequest {
     exchange
         .getRequest()
         .getQueryParams()
-        .forEach(
-            (parameter, values) -> {
-              if (!known.contains(parameter)) {
-                throw Spelling.unknown("parameter", parameter, known);
-              }
-              if (!values.stream()
-                  .allMatch(value -> StringUtils.hasLength(value) && value.equals(value.strip()))) {
-                throw RefusalException.badRequest(
-                    "'"
-                        + parameter
-                        + "' is empty, or has a space at one end. Write + as %2B, and # as %23.");
-              }
-            });
+        .forEach((parameter, values) -> check(parameter, values, known));
+    if (exchange.getRequest().getQueryParams().keySet().containsAll(List.of("key", "id"))) {
+      throw RefusalException.badRequest("Give 'key' or 'id', not both.");
+    }
     this.exchange = exchange;
     this.variables = variables;
+  }
+
+  private static void check(String parameter, List<String> values, List<String> known) {
+    if (!known.contains(parameter)) {
+      throw Spelling.unknown("parameter", quotable(parameter), known);
+    }
+    if (values.size() > 1 && !parameter.equals("key")) {
+      throw RefusalException.badRequest("'" + parameter + "' is given more than once.");
+    }
+    for (String value : values) {
+      if (!StringUtils.hasLength(value)
+          || !(ANY_TEXT.contains(parameter) || value.equals(value.strip()))) {
+        throw RefusalException.badRequest(
+            "'"
+                + parameter
+                + "' is empty, or has a space at one end. Write + as %2B, and # as %23.");
+      }
+    }
   }
 
   public static RefusalException notFound(String detail) {

@@ -21,6 +21,8 @@ public final class Refusals {
   private static final Logger log = LoggerFactory.getLogger(Refusals.class);
   private static final long QUIET = 10 * Time.SECOND;
 
+  private static final String REFUSED = Refusals.class.getName();
+
   private final String routeId;
   private final String filter;
   private final Time time;
@@ -73,7 +75,7 @@ public final class Refusals {
       ServerWebExchange exchange, Problem problem, Supplier<?> rule, Object key) {
     // The rule may be an exception's text, which can quote the request. The detail cannot leak more
     // than the client is told.
-    RequestNotes.noteRefusal(exchange, filter, problem::detail);
+    note(exchange, problem::detail);
     log(problem.status(), rule, key);
     ServerWebExchangeUtils.reset(
         exchange); // drops the headers of an upstream whose response failed
@@ -82,8 +84,18 @@ public final class Refusals {
 
   /** Reports a refusal that the filter answers itself. */
   public void report(ServerWebExchange exchange, Object answer, Supplier<?> rule, Object key) {
-    RequestNotes.noteRefusal(exchange, filter, rule);
+    note(exchange, rule);
     log(answer, rule, key);
+  }
+
+  /** Whether the request has been refused, by {@link #send} or {@link #report}. */
+  public static boolean isRefused(ServerWebExchange exchange) {
+    return exchange.getAttribute(REFUSED) != null;
+  }
+
+  private void note(ServerWebExchange exchange, Supplier<?> rule) {
+    exchange.getAttributes().put(REFUSED, true);
+    RequestNotes.noteRefusal(exchange, filter, rule);
   }
 
   /** The arguments are turned into text only for the few refusals that are logged. */

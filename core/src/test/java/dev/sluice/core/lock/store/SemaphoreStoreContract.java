@@ -112,16 +112,10 @@ abstract class SemaphoreStoreContract {
               assertThat(held.expiresInMicros()).isBetween(LONG_MICROS, 2 * LONG_MICROS);
             });
 
-    long shown =
-        store()
-            .heldLocks()
-            .filter(each -> each.subject().equals(subject))
-            .blockFirst()
-            .fencingToken();
-    assertThat(store().revoke(subject.stateId(), shown - 1).block())
+    assertThat(store().revoke(subject.stateId(), token - 1).block())
         .isEqualTo(Revocation.OTHER_GRANT);
-    assertThat(store().revoke(subject.stateId(), shown).block()).isEqualTo(Revocation.RELEASED);
-    assertThat(store().revoke(subject.stateId(), shown).block()).isEqualTo(Revocation.NOT_HELD);
+    assertThat(store().revoke(subject.stateId(), token).block()).isEqualTo(Revocation.RELEASED);
+    assertThat(store().revoke(subject.stateId(), token).block()).isEqualTo(Revocation.NOT_HELD);
     assertThat(heldLocks()).isEmpty();
     assertThat(store().renew(request(1, LONG_MICROS), "a").block()).isFalse();
     assertThat(store().revoke(subject.stateId(), LockStore.ANY_GRANT).block())
