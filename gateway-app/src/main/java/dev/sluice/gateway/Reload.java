@@ -9,6 +9,7 @@ import dev.sluice.internal.config.Reloadable;
 import dev.sluice.internal.config.RouteCheck;
 import dev.sluice.internal.config.SettingsCheck;
 import dev.sluice.internal.config.SluiceProperties;
+import dev.sluice.internal.config.SluiceProperties.Mode;
 import dev.sluice.internal.filter.FilterSupport;
 import dev.sluice.internal.filter.OutcomeCounters;
 import io.micrometer.core.instrument.Tags;
@@ -70,6 +71,7 @@ final class Reload implements SmartLifecycle {
 
   private final ConfigurableEnvironment environment;
   private final GatewayProperties gateway;
+  private final Mode mode;
   private final RouteCheck routeCheck;
   private final ServiceRegistry services;
   private final List<Reloadable> followers;
@@ -84,6 +86,7 @@ final class Reload implements SmartLifecycle {
   Reload(
       ConfigurableEnvironment environment,
       GatewayProperties gateway,
+      SluiceProperties properties,
       RouteCheck routeCheck,
       ServiceRegistry services,
       List<Reloadable> followers,
@@ -91,6 +94,7 @@ final class Reload implements SmartLifecycle {
       FilterSupport support) {
     this.environment = environment;
     this.gateway = gateway;
+    this.mode = properties.mode();
     this.routeCheck = routeCheck;
     this.services = services;
     this.followers = followers;
@@ -153,9 +157,13 @@ final class Reload implements SmartLifecycle {
     UnderscoreHosts.escapeIn(routes);
     refuseEmptiness(next, routes);
     reportWhatNeedsARestart(next); // first, since a new route may be refused because it needs one
+    SluiceProperties settings = next.bind("sluice", SluiceProperties.class);
+    if (settings.mode() != mode) {
+      throw new ConfigurationException(
+          "sluice.mode: a change needs a restart, and so do the routes that come with it.");
+    }
     routeCheck.check(routes);
     next.bind("sluice", CoreProperties.class); // Only checked: these need a restart.
-    SluiceProperties settings = next.bind("sluice", SluiceProperties.class);
     List<Runnable> changes =
         Stream.concat(
                 followers.stream().map(follower -> follower.prepare(settings)),

@@ -1,8 +1,11 @@
 package dev.sluice.internal.config;
 
+import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.ConditionalOnSluiceEnabled;
+import dev.sluice.internal.config.SluiceProperties.Mode;
 import java.util.List;
 import java.util.Optional;
+import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -38,8 +41,21 @@ class ConfigAutoConfiguration {
       List<GatewayFilterFactory<?>> filters,
       List<RoutePredicateFactory<?>> predicates,
       ConfigurationService binder,
-      Optional<DedicatedGateway> dedicated) {
-    return new RouteCheck(filters, predicates, binder, dedicated.isPresent());
+      Optional<DedicatedGateway> dedicated,
+      SluiceProperties properties) {
+    return new RouteCheck(filters, predicates, binder, dedicated.isPresent(), properties.mode());
+  }
+
+  @Bean
+  @ConditionalOnMissingBean(DedicatedGateway.class)
+  InitializingBean sluiceModeCheck(SluiceProperties properties) {
+    return () -> {
+      if (properties.mode() != Mode.PROXY) {
+        throw new ConfigurationException(
+            "sluice.mode: only the Sluice service can decide for another proxy. The library has no"
+                + " such mode.");
+      }
+    };
   }
 
   @Bean

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.Spelling;
 import dev.sluice.internal.config.RouteOutline.Step;
+import dev.sluice.internal.config.SluiceProperties.Mode;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -39,22 +40,26 @@ import org.springframework.util.StringUtils;
 public final class RouteCheck {
   static final String AUTHENTICATE = "Authenticate";
 
+  private static final URI NO_UPSTREAM = URI.create("no://op");
   private static final Pattern VARIABLE = Pattern.compile("\\{\\*?([\\w-]+)");
 
   private final Map<String, GatewayFilterFactory<?>> filters = new TreeMap<>();
   private final Map<String, RoutePredicateFactory<?>> predicates = new TreeMap<>();
   private final ConfigurationService binder;
   private final boolean dedicated;
+  private final boolean deciding;
 
   RouteCheck(
       List<GatewayFilterFactory<?>> filters,
       List<RoutePredicateFactory<?>> predicates,
       ConfigurationService binder,
-      boolean dedicated) {
+      boolean dedicated,
+      Mode mode) {
     filters.forEach(factory -> this.filters.put(factory.name(), factory));
     predicates.forEach(factory -> this.predicates.put(factory.name(), factory));
     this.binder = binder;
     this.dedicated = dedicated;
+    this.deciding = mode == Mode.DECIDE;
   }
 
   /** Throws one {@link ConfigurationException} with a line for each route that has one. */
@@ -141,10 +146,15 @@ public final class RouteCheck {
     return Stream.concat(first.stream(), second.stream()).toList();
   }
 
-  private static URI uriOf(RouteDefinition route) {
+  /** A deciding gateway's routes need none, but Gateway cannot build a route without one. */
+  public URI uriOf(RouteDefinition route) {
     URI uri = route.getUri();
     if (uri == null) {
-      throw new ConfigurationException("it needs a 'uri'.");
+      require(
+          deciding,
+          "it needs a 'uri'."
+              + (dedicated ? " To decide for another proxy, set sluice.mode: decide." : ""));
+      return NO_UPSTREAM;
     }
     require(
         uri.getScheme() != null && !uri.getSchemeSpecificPart().matches("\\d+(/.*)?"),
@@ -157,7 +167,9 @@ public final class RouteCheck {
     if (dedicated) {
       checkAt("uri", () -> RouteTargets.checkUri(uri, route, gateway.getRoutes()));
     }
-    atLocation("uri", () -> Route.async(route));
+    if (route.getUri() != null) {
+      atLocation("uri", () -> Route.async(route));
+    }
     RouteTimeouts.read(route.getMetadata());
     for (PredicateDefinition predicate : route.getPredicates()) {
       RoutePredicateFactory<?> factory = find("predicate", predicate.getName(), predicates);
@@ -167,6 +179,11 @@ public final class RouteCheck {
         filtersOf(route, gateway.getDefaultFilters()).stream()
             .map(filter -> stepOf(filter, route))
             .toList();
+    if (deciding) {
+      DecidingCheck.checkMetadata(route);
+      steps.forEach(
+          step -> DecidingCheck.checkFilter(find("filter", step.name(), filters), step.settings()));
+    }
     checkSteps(steps, uri, variablesOf(route));
     if (dedicated) {
       for (Step step : steps) {

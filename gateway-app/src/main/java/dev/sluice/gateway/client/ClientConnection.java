@@ -36,6 +36,9 @@ final class ClientConnection extends ChannelDuplexHandler {
   /** Which buffer is being written to the socket, and how far it has got. */
   private record WritePosition(int bufferIdentity, long bytesWritten) {}
 
+  /** Null unless the peer asks about requests, instead of sending them. */
+  final @Nullable QuestionReader questions;
+
   private final ClientTimeouts timeouts;
   private final HeadCheck heads;
   private final Timeout firstByte;
@@ -50,7 +53,9 @@ final class ClientConnection extends ChannelDuplexHandler {
   private boolean lingersOnClose;
   private boolean lingering;
 
-  private ClientConnection(ClientTimeouts timeouts, HeadCheck heads) {
+  private ClientConnection(
+      ClientTimeouts timeouts, HeadCheck heads, @Nullable QuestionReader questions) {
+    this.questions = questions;
     this.timeouts = timeouts;
     this.heads = heads;
     this.firstByte = timeouts.newStallTimeout();
@@ -58,8 +63,12 @@ final class ClientConnection extends ChannelDuplexHandler {
     this.reader = timeouts.newStallTimeout();
   }
 
-  static void install(Channel channel, ClientTimeouts timeouts, HeadCheck heads) {
-    ClientConnection connection = new ClientConnection(timeouts, heads);
+  static void install(
+      Channel channel,
+      ClientTimeouts timeouts,
+      HeadCheck heads,
+      @Nullable QuestionReader questions) {
+    ClientConnection connection = new ClientConnection(timeouts, heads, questions);
     ChannelPipeline pipeline = channel.pipeline();
     if (pipeline.get(NettyPipeline.SslHandler) == null) {
       pipeline.addFirst(connection);

@@ -128,7 +128,7 @@ final class HeadCheck {
     return null;
   }
 
-  private static boolean isHostAndPort(String host) {
+  static boolean isHostAndPort(String host) {
     int nameEnd = host.startsWith("[") ? host.indexOf(']') + 1 : host.indexOf(':');
     if (host.startsWith("[")
         && (host.contains("%") || !NetUtil.isValidIpV6Address(host.substring(0, nameEnd)))) {

@@ -60,7 +60,7 @@ final class Http1Requests extends RequestHandler {
   @Override
   void tick() {
     if (head.expires(headHasBegun && !isBusy() && !isClosing())) {
-      refuse(RefusedHead.unreadable(timeouts.lateHead()));
+      passAsLast(RefusedHead.unreadable(timeouts.lateHead()));
     }
     super.tick();
   }

@@ -1,5 +1,6 @@
 package dev.sluice.gateway.client;
 
+import dev.sluice.gateway.decide.Protocol;
 import dev.sluice.gateway.observe.RequestIds;
 import dev.sluice.internal.http.Problem;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
@@ -24,7 +25,7 @@ final class RefusedHead extends DefaultHttpHeaders {
 
   /** What the answer and the access log make use of. */
   private static final List<String> KEPT =
-      List.of(RequestIds.HEADER, "X-Forwarded-For", "Content-Type");
+      List.of(RequestIds.HEADER, "X-Forwarded-For", "Content-Type", Protocol.ORIGINAL_URI);
 
   private final Problem problem;
 

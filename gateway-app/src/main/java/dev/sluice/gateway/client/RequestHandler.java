@@ -106,20 +106,27 @@ abstract sealed class RequestHandler extends ChannelDuplexHandler
     }
     connection.noteActivity();
     Problem problem = accept(head);
-    if (problem == null) {
+    QuestionReader questions = connection.questions;
+    if (problem == null && questions != null) {
+      problem = questions.rewrite(head, context.channel().remoteAddress());
+    }
+    if (problem != null) {
+      ReferenceCountUtil.release(head);
+      passAsLast(RefusedHead.replacing(head, problem));
+    } else if (questions != null && bodyIsOpen && QuestionReader.announcesBody(head)) {
+      passAsLast(head);
+    } else {
       unanswered++;
       body.reset();
       context.fireChannelRead(head);
-    } else {
-      ReferenceCountUtil.release(head);
-      refuse(RefusedHead.replacing(head, problem));
     }
   }
 
-  final void refuse(HttpRequest refused) {
+  /** Passes a head on without a body. Its response ends the connection or stream. */
+  final void passAsLast(HttpRequest head) {
     closing = true;
     unanswered++;
-    context.fireChannelRead(refused);
+    context.fireChannelRead(head);
     context.fireChannelRead(LastHttpContent.EMPTY_LAST_CONTENT);
   }
 

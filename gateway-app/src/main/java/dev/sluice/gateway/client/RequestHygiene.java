@@ -1,6 +1,9 @@
 package dev.sluice.gateway.client;
 
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.gateway.decide.Protocol;
+import dev.sluice.internal.config.SluiceProperties;
+import dev.sluice.internal.config.SluiceProperties.Mode;
 import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.Refusals;
 import dev.sluice.internal.http.ReservedHeaders;
@@ -15,8 +18,9 @@ import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
 
 /**
- * Acts before routing. It answers for a {@link RefusedHead}, refuses paths that an upstream might
- * resolve to others, and strips the headers that only the gateway may set.
+ * Acts before routing. It answers for a {@link RefusedHead}, refuses a question that was not read
+ * as one and paths that an upstream might resolve to others, and strips the headers that only the
+ * gateway may set.
  */
 @Component
 @Order(Ordered.HIGHEST_PRECEDENCE)
@@ -32,10 +36,22 @@ final class RequestHygiene implements WebFilter {
           HttpStatus.BAD_REQUEST,
           "The path has a dot segment or a doubled slash. Send its plain form.");
 
+  private static final Problem NOT_DECIDING =
+      Problem.of(
+          HttpStatus.FORBIDDEN,
+          "This gateway forwards requests. To ask it about them, set sluice.mode: decide.");
+  private static final Problem NO_QUESTION =
+      Problem.of(
+          HttpStatus.BAD_REQUEST,
+          "A question must come from an address in sluice.trusted-proxies, and name its request in"
+              + " X-Forwarded-Uri or X-Original-URI.");
+
+  private final Problem misdirectedQuestion;
   private final Refusals headRefusals;
   private final Refusals pathRefusals;
 
-  RequestHygiene(Time time) {
+  RequestHygiene(SluiceProperties properties, Time time) {
+    this.misdirectedQuestion = properties.mode() == Mode.DECIDE ? NO_QUESTION : NOT_DECIDING;
     this.headRefusals = new Refusals("-", "head", time);
     this.pathRefusals = new Refusals("-", "path", time);
   }
@@ -47,7 +63,11 @@ final class RequestHygiene implements WebFilter {
       // The detail may quote the request, which is not for the log.
       return headRefusals.send(exchange, badHead, badHead::title, "-");
     }
-    if (isAmbiguous(exchange.getRequest().getPath().value())) {
+    String path = exchange.getRequest().getPath().value();
+    if (Protocol.isReserved(path)) {
+      return pathRefusals.send(exchange, misdirectedQuestion, misdirectedQuestion::detail, "-");
+    }
+    if (isAmbiguous(path)) {
       return pathRefusals.send(exchange, REFUSAL, () -> "no dot segments or doubled slashes", "-");
     }
     return chain.filter(ReservedHeaders.strip(exchange));

@@ -2,11 +2,11 @@ package dev.sluice.gateway.routing;
 
 import dev.sluice.core.internal.async.Monos;
 import java.util.List;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.webflux.autoconfigure.WebHttpHandlerBuilderCustomizer;
 import org.springframework.stereotype.Component;
 import org.springframework.web.cors.reactive.CorsUtils;
 import org.springframework.web.reactive.handler.AbstractHandlerMapping;
-import org.springframework.web.reactive.result.method.AbstractHandlerMethodMapping;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilterChain;
 import org.springframework.web.server.WebHandler;
@@ -18,20 +18,14 @@ import reactor.core.publisher.Mono;
  * spares it a dozen operators in Spring's {@code DispatcherHandler}. Other requests go on there.
  */
 @Component
+@ConditionalOnProperty(name = "sluice.mode", havingValue = "proxy", matchIfMissing = true)
 final class DirectDispatch implements WebHttpHandlerBuilderCustomizer {
   private final RouteLookup routes;
   private final boolean routesComeFirst;
 
   DirectDispatch(RouteLookup routes, List<AbstractHandlerMapping> mappings) {
     this.routes = routes;
-    // Endpoints on the main port, such as /livez, take precedence over routes.
-    this.routesComeFirst =
-        mappings.stream()
-            .filter(mapping -> !mapping.equals(routes) && mapping.getOrder() <= routes.getOrder())
-            .allMatch(
-                mapping ->
-                    mapping instanceof AbstractHandlerMethodMapping<?> methods
-                        && methods.getHandlerMethods().isEmpty());
+    this.routesComeFirst = routes.comesFirstAmong(mappings);
   }
 
   @Override

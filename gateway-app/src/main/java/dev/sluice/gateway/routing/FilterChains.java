@@ -5,8 +5,12 @@ import static org.springframework.cloud.gateway.support.ServerWebExchangeUtils.G
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.sluice.internal.config.SluiceFilterFactory;
+import dev.sluice.internal.config.SluiceProperties;
+import dev.sluice.internal.config.SluiceProperties.Mode;
 import dev.sluice.internal.http.Requests;
+import dev.sluice.internal.http.ReservedHeaders;
 import dev.sluice.internal.transport.Endpoint;
+import dev.sluice.internal.upstream.UpstreamCall;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,12 +50,30 @@ final class FilterChains extends FilteringWebHandler {
   private static final Set<Class<?>> FOR_STOCK_FILTERS =
       Set.of(AdaptCachedBodyGlobalFilter.class, RemoveCachedBodyFilter.class);
 
+  /** The global filters of these packages prepare or make the call to the upstream. */
+  private static final List<String> FORWARDING_PACKAGES =
+      List.of(
+          "org.springframework.cloud.gateway",
+          UpstreamCall.class.getPackageName(),
+          ReservedHeaders.class.getPackageName());
+
   /** By identity: a route's own hash code is computed from all its parts, every time. */
   private final LoadingCache<Route, List<GatewayFilter>> chains =
       Caffeine.newBuilder().weakKeys().build(this::chainOf);
 
-  FilterChains(List<GlobalFilter> globalFilters) {
-    super(globalFilters, false);
+  private final boolean deciding;
+
+  FilterChains(List<GlobalFilter> globalFilters, SluiceProperties properties) {
+    super(
+        properties.mode() == Mode.DECIDE
+            ? globalFilters.stream().filter(filter -> !servesForwarding(filter)).toList()
+            : globalFilters,
+        false);
+    this.deciding = properties.mode() == Mode.DECIDE;
+  }
+
+  private static boolean servesForwarding(GlobalFilter filter) {
+    return FORWARDING_PACKAGES.stream().anyMatch(filter.getClass().getName()::startsWith);
   }
 
   @Override
@@ -64,7 +86,8 @@ final class FilterChains extends FilteringWebHandler {
     if (route.getFilters().stream().allMatch(SluiceFilterFactory::isOurs)) {
       chain.removeIf(filter -> FOR_STOCK_FILTERS.contains(classOf(filter)));
     }
-    if (Endpoint.of(route.getUri()) != null
+    if (!deciding
+        && Endpoint.of(route.getUri()) != null
         && route.getFilters().stream().noneMatch(FilterChains::maySetUrl)) {
       chain.removeIf(filter -> FOR_OTHER_SCHEMES.contains(classOf(filter)));
       chain.add(new OrderedGatewayFilter(urlFilter(route.getUri()), URL_ORDER));

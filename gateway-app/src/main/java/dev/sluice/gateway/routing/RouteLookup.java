@@ -14,6 +14,8 @@ import org.springframework.core.env.Environment;
 import org.springframework.stereotype.Component;
 import org.springframework.web.cors.CorsConfiguration;
 import org.springframework.web.reactive.accept.ApiVersionStrategy;
+import org.springframework.web.reactive.handler.AbstractHandlerMapping;
+import org.springframework.web.reactive.result.method.AbstractHandlerMethodMapping;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
@@ -47,6 +49,16 @@ final class RouteLookup extends RoutePredicateHandlerMapping {
       setCorsConfigurations(globalCors); // With none, requests are spared the check.
     }
     table = new RouteTable(routes);
+  }
+
+  /** Endpoints on the main port, such as /livez, take precedence over routes. */
+  boolean comesFirstAmong(List<AbstractHandlerMapping> mappings) {
+    return mappings.stream()
+        .filter(mapping -> !mapping.equals(this) && mapping.getOrder() <= getOrder())
+        .allMatch(
+            mapping ->
+                mapping instanceof AbstractHandlerMethodMapping<?> methods
+                    && methods.getHandlerMethods().isEmpty());
   }
 
   @Override

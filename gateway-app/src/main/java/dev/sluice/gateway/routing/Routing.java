@@ -54,9 +54,7 @@ class Routing {
         () ->
             definitions
                 .getRouteDefinitions()
-                .map(
-                    route ->
-                        withFilters(route, check.filtersOf(route, gateway.getDefaultFilters())));
+                .map(route -> completed(route, gateway.getDefaultFilters(), check));
     return new CachingRouteLocator(
         new RouteDefinitionRouteLocator(
             merged,
@@ -78,11 +76,12 @@ class Routing {
     return new SimpleUrlHandlerMapping(Map.of("/**", notFound), Ordered.LOWEST_PRECEDENCE);
   }
 
-  private static RouteDefinition withFilters(
-      RouteDefinition route, List<FilterDefinition> filters) {
+  private static RouteDefinition completed(
+      RouteDefinition route, List<FilterDefinition> defaults, RouteCheck check) {
     RouteDefinition copy = new RouteDefinition();
     BeanUtils.copyProperties(route, copy);
-    copy.setFilters(filters);
+    copy.setUri(check.uriOf(route));
+    copy.setFilters(check.filtersOf(route, defaults));
     return copy;
   }
 }
