@@ -1,5 +1,6 @@
 package dev.sluice.internal.config;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.core.ConfigurationException;
@@ -9,6 +10,7 @@ import dev.sluice.internal.config.SluiceProperties.Mode;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -66,6 +68,7 @@ public final class RouteCheck {
   public void check(GatewayProperties gateway) {
     List<ConfigurationException> errors = new ArrayList<>();
     Set<String> ids = new HashSet<>();
+    Map<String, List<Step>> stepsByRoute = new LinkedHashMap<>();
     for (RouteDefinition route : gateway.getRoutes()) {
       List<FilterDefinition> steps = concat(gateway.getDefaultFilters(), route.getFilters());
       boolean idIsNew = ids.add(route.getId());
@@ -76,7 +79,7 @@ public final class RouteCheck {
         require(StringUtils.hasText(route.getId()), "it needs an 'id'.");
         require(idIsNew, "another route has the same id.");
 
-        checkRoute(route, gateway);
+        stepsByRoute.put(requireNonNull(route.getId()), checkRoute(route, gateway));
         if (!dedicated) {
           checkInterleaving(gateway.getDefaultFilters(), route.getFilters());
         }
@@ -86,6 +89,9 @@ public final class RouteCheck {
       }
     }
     ConfigurationException.raise(errors);
+    if (dedicated) { // A library may have more routes, in Java.
+      checkAcrossRoutes(stepsByRoute);
+    }
   }
 
   /** The same for built routes that the configuration does not define, such as those in Java. */
@@ -105,6 +111,28 @@ public final class RouteCheck {
       }
     }
     ConfigurationException.raise(errors);
+    Map<String, List<Step>> stepsByRoute = new LinkedHashMap<>();
+    routes.stream()
+        .filter(SluiceFilterFactory::isOn)
+        .forEach(route -> stepsByRoute.put(route.getId(), BuiltRoutes.stepsOf(route)));
+    checkAcrossRoutes(stepsByRoute);
+  }
+
+  @SuppressWarnings("unchecked") // The settings are those that this very factory read.
+  private void checkAcrossRoutes(Map<String, List<Step>> stepsByRoute) {
+    List<Step> all = stepsByRoute.values().stream().flatMap(List::stream).toList();
+    stepsByRoute.forEach(
+        (id, steps) -> {
+          for (Step step : steps) {
+            if (filters.get(step.name()) instanceof SluiceFilterFactory<?> sluice) {
+              checkAt(
+                  "Route '%s': filter %s".formatted(id, step.name()),
+                  () ->
+                      ((SluiceFilterFactory<Object>) sluice)
+                          .checkAcrossRoutes(step.settings(), all));
+            }
+          }
+        });
   }
 
   /**
@@ -162,7 +190,7 @@ public final class RouteCheck {
     return uri;
   }
 
-  private void checkRoute(RouteDefinition route, GatewayProperties gateway) {
+  private List<Step> checkRoute(RouteDefinition route, GatewayProperties gateway) {
     URI uri = uriOf(route);
     if (dedicated) {
       checkAt("uri", () -> RouteTargets.checkUri(uri, route, gateway.getRoutes()));
@@ -191,6 +219,7 @@ public final class RouteCheck {
             "filter " + step.name(), () -> RouteTargets.checkFallback(step, gateway.getRoutes()));
       }
     }
+    return steps;
   }
 
   private Step stepOf(FilterDefinition filter, RouteDefinition route) {

@@ -39,6 +39,9 @@ public abstract class SluiceFilterFactory<S> extends AbstractGatewayFilterFactor
   /** Throws {@link ConfigurationException} if the settings do not fit the rest of the route. */
   protected abstract void check(S settings, RouteOutline route);
 
+  /** Throws {@link ConfigurationException} if the settings do not fit the filters of all routes. */
+  protected void checkAcrossRoutes(S settings, List<RouteOutline.Step> allSteps) {}
+
   /**
    * Why the filter cannot decide for another proxy, from a request's head alone; null if it can.
    */

@@ -8,7 +8,6 @@ import dev.sluice.internal.config.SluiceFilterFactory;
 import dev.sluice.internal.config.SluiceProperties;
 import dev.sluice.internal.config.SluiceProperties.Mode;
 import dev.sluice.internal.http.Requests;
-import dev.sluice.internal.http.ReservedHeaders;
 import dev.sluice.internal.transport.Endpoint;
 import dev.sluice.internal.upstream.UpstreamCall;
 import java.net.URI;
@@ -52,10 +51,7 @@ final class FilterChains extends FilteringWebHandler {
 
   /** The global filters of these packages prepare or make the call to the upstream. */
   private static final List<String> FORWARDING_PACKAGES =
-      List.of(
-          "org.springframework.cloud.gateway",
-          UpstreamCall.class.getPackageName(),
-          ReservedHeaders.class.getPackageName());
+      List.of("org.springframework.cloud.gateway", UpstreamCall.class.getPackageName());
 
   /** By identity: a route's own hash code is computed from all its parts, every time. */
   private final LoadingCache<Route, List<GatewayFilter>> chains =
