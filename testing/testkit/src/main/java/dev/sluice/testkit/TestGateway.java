@@ -98,6 +98,10 @@ public final class TestGateway implements AutoCloseable {
     return context.getBean(type);
   }
 
+  public boolean hasBean(String name) {
+    return context.containsBean(name);
+  }
+
   @Override
   public void close() {
     context.close();
