@@ -7,6 +7,7 @@ import java.lang.reflect.RecordComponent;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
@@ -54,8 +55,19 @@ final class SluiceSettingsCheck {
         .filter(setting -> ROOT.isAncestorOf(setting.getName()))
         .filter(setting -> !isEmptySection(setting))
         .map(setting -> RawSettings.text(setting.getName()).replaceAll("\\[\\d+]", ""))
+        .filter(name -> !isMapEntry(name))
         .filter(name -> Spelling.find(name, known.keySet()).isEmpty())
         .map(name -> Spelling.unknown("setting", name, known.keySet()).at("Settings"));
+  }
+
+  /** Users choose the names in a map, such as an API key's claims. */
+  private boolean isMapEntry(String name) {
+    return known.entrySet().stream()
+        .filter(setting -> setting.getValue() == Map.class)
+        .anyMatch(
+            map ->
+                Spelling.relaxed(name)
+                    .matches(Pattern.quote(Spelling.relaxed(map.getKey())) + "[.\\[].+"));
   }
 
   /** What is left of a section when all its lines are commented out. */
