@@ -5,6 +5,7 @@ import dev.sluice.core.StoreUnavailableException;
 import dev.sluice.core.lock.internal.Permit;
 import dev.sluice.core.lock.internal.PermitRequest;
 import dev.sluice.core.lock.internal.Semaphores;
+import dev.sluice.internal.activity.FilterActivity;
 import dev.sluice.internal.filter.OutcomeCounters;
 import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.RefusalException;
@@ -25,6 +26,7 @@ record ConcurrencyFilter(
     IntSupplier gateways,
     UpstreamCalls upstreamCalls,
     Refusals refusals,
+    FilterActivity activity,
     OutcomeCounters<Outcome> outcomes)
     implements GatewayFilter {
 
@@ -38,14 +40,17 @@ record ConcurrencyFilter(
     return refusals.answering(
         exchange,
         settings.scope().key().keyOrAddress(exchange),
-        key ->
-            upstreamCalls.run(
-                exchange,
-                UpstreamCall.Mode.WITH_CLIENT,
-                call ->
-                    acquire(settings.requestFor(key), call)
-                        .flatMap(
-                            permit -> call.forward(exchange, chain, outcome -> permit.release()))));
+        key -> {
+          PermitRequest request = settings.requestFor(key);
+          activity.count(exchange, key, request.subject().stateId());
+          return upstreamCalls.run(
+              exchange,
+              UpstreamCall.Mode.WITH_CLIENT,
+              call ->
+                  acquire(request, call)
+                      .flatMap(
+                          permit -> call.forward(exchange, chain, outcome -> permit.release())));
+        });
   }
 
   private Mono<Permit> acquire(PermitRequest request, UpstreamCall call) {

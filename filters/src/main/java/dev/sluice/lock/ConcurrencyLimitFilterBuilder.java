@@ -16,6 +16,8 @@ import org.springframework.cloud.gateway.filter.GatewayFilter;
  */
 public final class ConcurrencyLimitFilterBuilder
     extends FilterBuilder<ConcurrencyLimitFilterBuilder> {
+  private int predicateCount;
+
   ConcurrencyLimitFilterBuilder(int max, Function<Map<String, String>, GatewayFilter> factory) {
     super(factory);
     set("max", max);
@@ -24,6 +26,14 @@ public final class ConcurrencyLimitFilterBuilder
   /** Sets the argument {@code wait}. */
   public ConcurrencyLimitFilterBuilder maxWait(Duration wait) {
     return set("wait", wait);
+  }
+
+  /** Acts only on requests for which all these predicates hold, such as {@code Method=POST,PUT}. */
+  public ConcurrencyLimitFilterBuilder when(String... predicates) {
+    for (String predicate : predicates) {
+      set("when." + predicateCount++, predicate);
+    }
+    return this;
   }
 
   public ConcurrencyLimitFilterBuilder lease(Duration lease) {

@@ -3,6 +3,7 @@ package dev.sluice.lock;
 import dev.sluice.core.OnStoreFailure;
 import dev.sluice.core.internal.lease.LeaseConfig;
 import dev.sluice.core.lock.internal.PermitRequest;
+import dev.sluice.internal.condition.Condition;
 import dev.sluice.internal.key.Key;
 import dev.sluice.internal.upstream.BeforeSend;
 
@@ -12,7 +13,8 @@ record ConcurrencySettings(
     int max,
     LeaseConfig leaseConfig,
     long waitMicros,
-    OnStoreFailure onStoreFailure)
+    OnStoreFailure onStoreFailure,
+    Condition when)
     implements BeforeSend.Delay {
 
   @Override

@@ -5,42 +5,79 @@ import dev.sluice.core.ratelimit.Decision;
 import dev.sluice.core.ratelimit.KeyId;
 import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.core.ratelimit.LimitStatus;
-import dev.sluice.core.ratelimit.RateLimiter;
 import dev.sluice.internal.key.Key;
+import dev.sluice.internal.usage.RequestUsage;
+import dev.sluice.ratelimit.Plans.Plan;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 
-/** What one filter decided for one request, and what the request has paid so far. */
+/**
+ * What one filter decided for one request, and what the request has paid so far. It keeps the
+ * limiter's counts and the user's recorded usage in step.
+ */
 final class Charge {
   private static final long NO_DELAY = Long.MIN_VALUE;
 
+  /** The admission of a request that no limit counts, but that is part of its user's usage. */
+  record Exempt() implements Decision {
+    @Override
+    public Outcome outcome() {
+      return Outcome.ADMITTED;
+    }
+
+    @Override
+    public Tier tier() {
+      return Tier.LOCAL;
+    }
+
+    @Override
+    public List<LimitStatus> limits() {
+      return List.of();
+    }
+
+    @Override
+    public Duration delay() {
+      return Duration.ZERO;
+    }
+  }
+
   final RateLimitSettings settings;
-  final RateLimiter limiter;
+  final Plan plan;
   final Key key;
   final KeyId keyId;
   final Decision decision;
-  private final long reserved;
+  final long reserved;
+  private final @Nullable RequestUsage usage;
   private final AtomicLong paid;
   private final long forwardAtMicros;
 
+  /** {@code usage} is null for an anonymous request, and in shadow. */
   Charge(
       RateLimitSettings settings,
-      RateLimiter limiter,
+      Plan plan,
       Key key,
       KeyId keyId,
       long cost,
       Decision decision,
+      @Nullable RequestUsage usage,
       Time time) {
     this.settings = settings;
-    this.limiter = limiter;
+    this.plan = plan;
     this.key = key;
     this.keyId = keyId;
     this.decision = decision;
     this.reserved = cost;
+    this.usage = usage;
     this.paid = new AtomicLong(cost);
     Duration delay = decision.delay();
     this.forwardAtMicros = delay.isZero() ? NO_DELAY : time.micros() + Time.micros(delay);
+  }
+
+  boolean isExempt() {
+    return decision instanceof Exempt;
   }
 
   /** How much longer a leaky bucket holds the request. */
@@ -48,15 +85,51 @@ final class Charge {
     return forwardAtMicros == NO_DELAY ? 0 : forwardAtMicros - time.micros();
   }
 
+  /** The request goes on: for the first time, or again behind Retry. */
+  void recordAdmission() {
+    if (usage == null) {
+      return;
+    }
+    if (settings.hasCost()) {
+      usage.admit(settings.name(), reserved);
+    } else {
+      usage.admit(settings.name());
+    }
+  }
+
+  void recordRefusal() {
+    if (usage != null) {
+      usage.refuse(settings.name());
+    }
+  }
+
   /** Corrects the charge to the cost that the response states. It is idempotent. */
   void settle(ServerHttpResponse response) {
-    if (settings.settlement().isEnabled()) {
-      correctTo(settings.settlement().costOf(response, reserved));
+    Settlement settlement = settings.settlement();
+    if (!settlement.isEnabled()) {
+      return;
+    }
+    if (settlement.refunds(response)) {
+      refund();
+    } else if (settlement.statesCost()) {
+      settleTo(settlement.costOf(response, reserved));
+    } else {
+      correctTo(reserved); // An earlier attempt behind Retry may have been refunded.
+    }
+  }
+
+  private void settleTo(long cost) {
+    correctTo(cost);
+    if (usage != null) {
+      usage.settle(settings.name(), cost);
     }
   }
 
   void refund() {
     correctTo(0);
+    if (usage != null) {
+      usage.refund(settings.name());
+    }
   }
 
   /** A status from the decision, with what has been refunded or charged since. */
@@ -68,6 +141,8 @@ final class Charge {
   }
 
   private void correctTo(long cost) {
-    limiter.refund(decision, paid.getAndSet(cost) - cost);
+    if (!isExempt()) {
+      plan.limiter().refund(decision, paid.getAndSet(cost) - cost);
+    }
   }
 }

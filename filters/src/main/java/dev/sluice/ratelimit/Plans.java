@@ -4,12 +4,13 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.core.ConfigurationException;
+import dev.sluice.core.internal.async.Monos;
 import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.core.ratelimit.RateLimiter;
 import dev.sluice.internal.config.Arguments;
 import dev.sluice.internal.key.KeySource;
 import dev.sluice.internal.key.KeySources;
-import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -22,12 +23,16 @@ import reactor.core.publisher.Mono;
  * The options {@code limits}, {@code plan} and {@code plans}: a limiter for each plan, and one for
  * everybody else. They share their counts.
  */
-record Plans(RateLimiter defaultLimiter, KeySource source, Map<String, RateLimiter> byName) {
+record Plans(
+    RateLimiter defaultLimiter, KeySource source, NavigableMap<String, RateLimiter> byName) {
+
+  /** The limits that apply to a request. The name is null for the default limits. */
+  record Plan(@Nullable String name, RateLimiter limiter) {}
 
   /** {@code limiterFor} makes a limiter from limits as they were written. */
   static Plans read(
       Arguments arguments, KeySources keys, Function<String, RateLimiter> limiterFor) {
-    Map<String, RateLimiter> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    NavigableMap<String, RateLimiter> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     byName.putAll(arguments.map("plans", limiterFor));
     Optional<KeySource> source = keys.read(arguments, "plan");
     if (source.isPresent() && byName.isEmpty()) {
@@ -39,17 +44,25 @@ record Plans(RateLimiter defaultLimiter, KeySource source, Map<String, RateLimit
         byName);
   }
 
-  Mono<RateLimiter> limiterFor(ServerWebExchange exchange) {
+  Plan defaultPlan() {
+    return new Plan(null, defaultLimiter);
+  }
+
+  Mono<Plan> planFor(ServerWebExchange exchange) {
     if (byName.isEmpty()) {
-      return Mono.just(defaultLimiter);
+      return Mono.just(defaultPlan());
     }
-    return source.trustedValue(exchange).mapNotNull(this::find).defaultIfEmpty(defaultLimiter);
+    return Monos.flatMapInline(
+        source.trustedValue(exchange),
+        name -> Mono.just(find(name)),
+        () -> Mono.just(defaultPlan()));
   }
 
   /** A header's UTF-8 bytes arrive as Latin-1 characters. */
-  private @Nullable RateLimiter find(String plan) {
-    RateLimiter limiter = byName.get(plan);
-    return limiter != null ? limiter : byName.get(new String(plan.getBytes(ISO_8859_1), UTF_8));
+  private Plan find(String given) {
+    String name = byName.containsKey(given) ? given : new String(given.getBytes(ISO_8859_1), UTF_8);
+    RateLimiter limiter = byName.get(name);
+    return limiter == null ? defaultPlan() : new Plan(byName.ceilingKey(name), limiter);
   }
 
   /** The limits of every plan. */

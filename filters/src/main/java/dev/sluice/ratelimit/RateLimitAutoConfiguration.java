@@ -7,9 +7,13 @@ import dev.sluice.core.ratelimit.internal.Overrides;
 import dev.sluice.core.ratelimit.internal.StoredCounts;
 import dev.sluice.internal.activity.Leaderboard;
 import dev.sluice.internal.admin.AdminResource;
+import dev.sluice.internal.admission.AdmissionQueues;
+import dev.sluice.internal.condition.Conditions;
 import dev.sluice.internal.config.LiveRoutes;
 import dev.sluice.internal.config.SluiceProperties;
 import dev.sluice.internal.filter.FilterSupport;
+import dev.sluice.internal.usage.CountReader;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Bean;
 
@@ -17,14 +21,32 @@ import org.springframework.context.annotation.Bean;
 @ConditionalOnSluiceEnabled
 class RateLimitAutoConfiguration {
   @Bean
+  Conditions sluiceConditions(BeanFactory beans, FilterSupport support) {
+    return new Conditions(beans, support.keys().addresses());
+  }
+
+  @Bean
+  AdmissionQueues sluiceAdmissionQueues(Time time) {
+    return new AdmissionQueues(time);
+  }
+
+  @Bean
   RateLimitGatewayFilterFactory sluiceRateLimit(
       RateLimiters limiters,
-      Leaderboard leaderboard,
+      AdmissionQueues queues,
+      Conditions conditions,
       FilterSupport support,
       SluiceProperties properties) {
     RateLimitHeaders headers =
         new RateLimitHeaders(properties.rateLimit().headers(), support.time());
-    return new RateLimitGatewayFilterFactory(limiters, leaderboard, support, headers);
+    return new RateLimitGatewayFilterFactory(limiters, queues, conditions, support, headers);
+  }
+
+  @Bean
+  ShowUsageGatewayFilterFactory sluiceShowUsage(
+      StoredCounts counts, Overrides overrides, LiveRoutes routes, FilterSupport support) {
+    return new ShowUsageGatewayFilterFactory(
+        new CountReader(counts, support.time()), overrides, routes, support);
   }
 
   @Bean

@@ -9,14 +9,22 @@ import dev.sluice.core.ratelimit.KeyId;
 import dev.sluice.core.ratelimit.LimitStatus;
 import dev.sluice.core.ratelimit.LimiterOverloadedException;
 import dev.sluice.core.ratelimit.RateLimiter;
-import dev.sluice.internal.activity.Leaderboard;
+import dev.sluice.internal.activity.FilterActivity;
+import dev.sluice.internal.activity.RefusalCause;
+import dev.sluice.internal.admission.AdmissionQueues;
+import dev.sluice.internal.admission.TokenRequest;
 import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.RefusalException;
 import dev.sluice.internal.http.Refusals;
 import dev.sluice.internal.key.Key;
+import dev.sluice.internal.usage.RequestUsage;
+import dev.sluice.ratelimit.Plans.Plan;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.web.server.ServerWebExchange;
@@ -30,7 +38,8 @@ record RateLimitFilter(
     RateLimitSettings settings,
     RateLimitHeaders headers,
     DecisionMeters meters,
-    Leaderboard leaderboard,
+    FilterActivity activity,
+    AdmissionQueues queues,
     Refusals refusals,
     Time time)
     implements GatewayFilter {
@@ -52,7 +61,7 @@ record RateLimitFilter(
         .onErrorResume(failure -> onError(translate(failure), charges, exchange));
   }
 
-  /** Is empty for a request that is exempt. */
+  /** Is empty for an exempt request that is nobody's usage. */
   private Mono<Charge> charge(ServerWebExchange exchange, RequestCharges charges) {
     Charge earlier = charges.madeBy(settings);
     if (earlier != null) {
@@ -70,30 +79,64 @@ record RateLimitFilter(
     if (overridden
         ? settings.shadow() || charges.includes(id)
         : settings.exemptions().cover(key, exchange)) {
-      return Mono.empty();
+      return exempt(key, id, exchange, charges);
     }
     return Monos.flatMapInline(
-        overridden ? Mono.just(plans.defaultLimiter()) : plans.limiterFor(exchange),
-        limiter ->
+        overridden ? Mono.just(plans.defaultPlan()) : plans.planFor(exchange),
+        plan ->
             Monos.flatMapInline(
-                settings.cost().of(exchange), cost -> reserve(limiter, key, id, cost, charges)));
+                settings.cost().of(exchange),
+                cost -> reserve(plan, key, id, cost, exchange, charges)));
+  }
+
+  /** An exempt user is invoiced too, but not refused for a cost that cannot be read. */
+  private Mono<Charge> exempt(
+      Key key, KeyId id, ServerWebExchange exchange, RequestCharges charges) {
+    RequestUsage usage = usageOf(exchange);
+    if (usage == null) {
+      return Mono.empty();
+    }
+    Plan plan = settings.plans().defaultPlan();
+    return settings
+        .cost()
+        .of(exchange)
+        .onErrorReturn(RefusalException.class, 1L)
+        .map(cost -> new Charge(settings, plan, key, id, cost, new Charge.Exempt(), usage, time))
+        .doOnNext(charges::add);
   }
 
   private Mono<Charge> reserve(
-      RateLimiter limiter, Key key, KeyId id, long cost, RequestCharges charges) {
+      Plan plan, Key key, KeyId id, long cost, ServerWebExchange exchange, RequestCharges charges) {
     return Monos.flatMapInline(
-        limiter.reserve(id, cost),
+        settings.waitMicros() == 0
+            ? plan.limiter().reserve(id, cost)
+            : reserveOrWait(plan.limiter(), id, cost, exchange, charges),
         decision -> {
           meters.count(decision);
-          int requests = charges.markCounted(id) ? 1 : 0;
-          boolean refused = !decision.admitted() && !settings.shadow();
-          leaderboard.count(settings.name(), key, id.digest(), requests, refused);
-          Charge charge = new Charge(settings, limiter, key, id, cost, decision, time);
+          Charge charge =
+              new Charge(settings, plan, key, id, cost, decision, usageOf(exchange), time);
           if (decision.admitted()) {
+            activity.count(exchange, key, id.digest());
             charges.add(charge);
           }
           return Mono.just(charge);
         });
+  }
+
+  private Mono<Decision> reserveOrWait(
+      RateLimiter limiter,
+      KeyId id,
+      long cost,
+      ServerWebExchange exchange,
+      RequestCharges charges) {
+    long deadlineMicros = time.micros() + settings.waitMicros();
+    Mono<Decision> decision =
+        queues.reserve(TokenRequest.of(limiter, id, cost, deadlineMicros, exchange.getRequest()));
+    return Monos.isScalar(decision) ? decision : charges.refundingOnHangUp(decision);
+  }
+
+  private @Nullable RequestUsage usageOf(ServerWebExchange exchange) {
+    return settings.shadow() ? null : RequestUsage.of(exchange);
   }
 
   private Mono<Void> enforce(
@@ -101,11 +144,14 @@ record RateLimitFilter(
     if (!charge.decision.admitted()) {
       return refuse(charge, charges, exchange);
     }
-    Mono<Void> forward = forward(charge, exchange, chain);
     long delayMicros = charge.delayLeftMicros(time);
-    return delayMicros <= 0
-        ? forward
-        : forward.delaySubscription(Duration.of(delayMicros, ChronoUnit.MICROS), time.scheduler());
+    if (delayMicros <= 0) {
+      return forward(charge, exchange, chain);
+    }
+    return charges
+        .refundingOnHangUp(
+            Mono.delay(Duration.of(delayMicros, ChronoUnit.MICROS), time.scheduler()))
+        .flatMap(turn -> forward(charge, exchange, chain));
   }
 
   private Mono<Void> observe(Charge charge, ServerWebExchange exchange, GatewayFilterChain chain) {
@@ -113,15 +159,20 @@ record RateLimitFilter(
       return forward(charge, exchange, chain);
     }
     List<LimitStatus> limits = charge.decision.limits();
-    refusals.log(
-        "nothing, in shadow",
-        () -> limits.stream().filter(LimitStatus::exceeded).map(LimitStatus::limit).toList(),
-        charge.key);
+    Supplier<?> rule =
+        () ->
+            limits.stream()
+                .filter(LimitStatus::exceeded)
+                .map(status -> status.limit().toString())
+                .collect(Collectors.joining(", "));
+    refusals.log("nothing, in shadow", rule, charge.key);
+    recordRefusal(charge, rule, exchange);
     return chain.filter(exchange);
   }
 
   /** Settles as soon as the upstream's headers are there, so that hanging up avoids no cost. */
   private Mono<Void> forward(Charge charge, ServerWebExchange exchange, GatewayFilterChain chain) {
+    charge.recordAdmission();
     Mono<Void> forward = chain.filter(exchange);
     if (!settings.settlement().isEnabled()) {
       return forward;
@@ -137,15 +188,23 @@ record RateLimitFilter(
   private Mono<Void> refuse(Charge charge, RequestCharges charges, ServerWebExchange exchange) {
     boolean banned = charge.decision.outcome() == Decision.Outcome.BANNED;
     if (settings.ban() != null && !banned) {
-      settings.ban().countRefusal(charge.keyId, charge.decision, charge.limiter);
+      settings.ban().countRefusal(charge.keyId, charge.decision, charge.plan.limiter());
     }
-    List<PolicyStatus> violated = charges.refuse(charge.decision);
-    refusals.report(
-        exchange,
-        settings.rejection().status(),
-        () -> banned ? "ban" : RateLimitHeaders.tightest(violated).limit(),
-        charge.key);
+    List<PolicyStatus> violated = charges.refuse(charge);
+    Supplier<?> rule = () -> banned ? "ban" : RateLimitHeaders.tightest(violated).limit();
+    refusals.report(exchange, settings.rejection().status(), rule, charge.key);
+    recordRefusal(charge, rule, exchange);
     return settings.rejection().send(exchange, banned, violated);
+  }
+
+  private void recordRefusal(Charge charge, Supplier<?> rule, ServerWebExchange exchange) {
+    charge.recordRefusal();
+    int status = settings.rejection().status().value();
+    activity.refused(
+        exchange,
+        charge.key,
+        charge.keyId.digest(),
+        new RefusalCause(status, rule, charge.plan.name(), charge.reserved, settings.shadow()));
   }
 
   /** A request that the gateway itself refuses, here or in a later filter, costs nothing. */

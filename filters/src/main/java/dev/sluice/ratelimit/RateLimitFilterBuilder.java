@@ -21,6 +21,7 @@ import org.springframework.http.MediaType;
  * }</pre>
  */
 public final class RateLimitFilterBuilder extends FilterBuilder<RateLimitFilterBuilder> {
+  private int predicateCount;
 
   RateLimitFilterBuilder(String limits, Function<Map<String, String>, GatewayFilter> factory) {
     super(factory);
@@ -74,6 +75,24 @@ public final class RateLimitFilterBuilder extends FilterBuilder<RateLimitFilterB
   /** Bans a key whose refusals reach a rate such as {@code 20/min}. */
   public RateLimitFilterBuilder ban(String refusals, Duration duration) {
     return set("ban", refusals + " for " + duration.toMillis() + "ms");
+  }
+
+  /** Acts only on requests for which all these predicates hold, such as {@code Method=POST,PUT}. */
+  public RateLimitFilterBuilder when(String... predicates) {
+    for (String predicate : predicates) {
+      set("when." + predicateCount++, predicate);
+    }
+    return this;
+  }
+
+  /** Sets the argument {@code wait}: how long a request may wait for its tokens. */
+  public RateLimitFilterBuilder maxWait(Duration wait) {
+    return set("wait", wait);
+  }
+
+  /** Starts the policy names: {@code org} gives {@code org_per_min}. */
+  public RateLimitFilterBuilder label(String label) {
+    return set("label", label);
   }
 
   public RateLimitFilterBuilder shadow(boolean shadow) {

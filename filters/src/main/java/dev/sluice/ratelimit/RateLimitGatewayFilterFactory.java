@@ -1,13 +1,18 @@
 package dev.sluice.ratelimit;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.OnStoreFailure;
+import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.config.Values;
 import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.core.ratelimit.RateLimiter;
 import dev.sluice.core.ratelimit.RateLimiterConfig;
 import dev.sluice.core.ratelimit.RateLimiters;
-import dev.sluice.internal.activity.Leaderboard;
+import dev.sluice.internal.activity.FilterActivity;
+import dev.sluice.internal.admission.AdmissionQueues;
+import dev.sluice.internal.condition.Conditions;
 import dev.sluice.internal.config.Arguments;
 import dev.sluice.internal.config.CommonArguments;
 import dev.sluice.internal.config.RouteOutline;
@@ -16,29 +21,36 @@ import dev.sluice.internal.filter.FilterSupport;
 import dev.sluice.internal.http.Refusals;
 import dev.sluice.internal.key.KeySource;
 import dev.sluice.internal.key.KeySources;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 
 /** {@code RateLimit=10/s burst 20, 1000/day fixed-window}: limits how often each key may pass. */
 public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<RateLimitSettings> {
+  private static final Pattern LABEL = Pattern.compile("[\\w.-]{1,40}");
+
   private final RateLimiters limiters;
-  private final Leaderboard leaderboard;
+  private final AdmissionQueues queues;
+  private final Conditions conditions;
   private final FilterSupport support;
   private final RateLimitHeaders headers;
 
   RateLimitGatewayFilterFactory(
       RateLimiters limiters,
-      Leaderboard leaderboard,
+      AdmissionQueues queues,
+      Conditions conditions,
       FilterSupport support,
       RateLimitHeaders headers) {
     super(
-        "limits key name show-key ignore-case cost settle refund plan plans.* exempt ban shadow on-store-failure local-tier zone rejection.status rejection.content-type rejection.body"
+        "limits key name show-key ignore-case when.** wait label cost settle refund plan plans.* exempt ban shadow on-store-failure local-tier zone rejection.status rejection.content-type rejection.body"
             .split(" "));
     this.limiters = limiters;
-    this.leaderboard = leaderboard;
+    this.queues = queues;
+    this.conditions = conditions;
     this.support = support;
     this.headers = headers;
   }
@@ -63,6 +75,8 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
     ZoneId zone = arguments.get("zone", "UTC", Values::zone);
     OnStoreFailure onStoreFailure = CommonArguments.onStoreFailure(arguments);
     boolean localTier = arguments.get("local-tier", "true", Values::flag);
+    boolean shadow = arguments.get("shadow", "false", Values::flag);
+    Duration wait = arguments.get("wait", "0s", text -> Values.duration(text, Duration.ZERO));
     Function<String, RateLimiter> limiterFor =
         limits ->
             limiters.named(
@@ -82,22 +96,39 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
             .optional("ban", text -> BanPolicy.parse(text, config -> limiters.named(name, config)))
             .orElse(null),
         Rejection.read(arguments),
-        arguments.get("shadow", "false", Values::flag));
+        shadow,
+        conditions.read(arguments),
+        shadow ? 0 : Time.micros(wait),
+        arguments.optional("label", RateLimitGatewayFilterFactory::label).orElse(null));
+  }
+
+  /** It goes into a structured field's string, where these characters need no escape. */
+  private static String label(String text) {
+    if (!LABEL.matcher(text).matches()) {
+      throw new ConfigurationException(
+          "'%s' is not 1 to 40 ASCII letters, digits, '_', '-' or '.'.".formatted(text));
+    }
+    return text;
   }
 
   @Override
   protected void check(RateLimitSettings settings, RouteOutline route) {
     settings.sources().forEach(source -> source.checkAgainst(route));
-    Optional<Limit> twice =
-        route
-            .earlier(RateLimitSettings.class)
-            .flatMap(other -> settings.countSharedWith(other).stream())
-            .findFirst();
-    if (twice.isPresent()) {
-      throw new ConfigurationException(
-          "an earlier RateLimit keeps the same count as '%s'. Drop one, or give it another 'name' or 'key'."
-              .formatted(twice.get()));
+    route.earlier(RateLimitSettings.class).forEach(other -> requireOwnCounts(settings, other));
+  }
+
+  private static void requireOwnCounts(RateLimitSettings settings, RateLimitSettings earlier) {
+    Optional<Limit> twice = settings.countSharedWith(earlier);
+    if (twice.isEmpty()) {
+      return;
     }
+    String advice =
+        settings.when().isAlways() && earlier.when().isAlways()
+            ? "Drop one, or give it another 'name' or 'key'."
+            : "'when' and 'label' do not separate counts. Give it a name of its own, such as 'name: %s-%s'."
+                .formatted(settings.name(), requireNonNullElse(settings.label(), "2"));
+    throw new ConfigurationException(
+        "an earlier RateLimit keeps the same count as '%s'. %s".formatted(twice.get(), advice));
   }
 
   @Override
@@ -112,10 +143,16 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
 
   @Override
   protected GatewayFilter create(RateLimitSettings settings, String routeId) {
-    Refusals refusals = support.refusals(routeId, name());
+    return ShowUsageGatewayFilterFactory.exceptOnItsRoutes(
+        settings.when().guard(unconditional(settings, routeId)));
+  }
+
+  private GatewayFilter unconditional(RateLimitSettings settings, String routeId) {
+    Refusals refusals = support.refusals(routeId, name(), settings.name());
     DecisionMeters meters = new DecisionMeters(support.registry(), routeId, settings.shadow());
+    FilterActivity activity = support.activity().of(routeId, name(), settings.name());
     GatewayFilter filter =
-        new RateLimitFilter(settings, headers, meters, leaderboard, refusals, support.time());
+        new RateLimitFilter(settings, headers, meters, activity, queues, refusals, support.time());
     if (settings.shadow() && settings.sources().stream().anyMatch(KeySource::readsBody)) {
       // A body that is too large to read passes uncounted.
       return support.bodies().before(filter, (exchange, chain) -> chain.filter(exchange), refusals);

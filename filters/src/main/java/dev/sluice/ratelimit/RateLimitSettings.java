@@ -2,6 +2,7 @@ package dev.sluice.ratelimit;
 
 import dev.sluice.core.ratelimit.Algorithm;
 import dev.sluice.core.ratelimit.Limit;
+import dev.sluice.internal.condition.Condition;
 import dev.sluice.internal.key.KeySource;
 import dev.sluice.internal.upstream.BeforeSend;
 import java.util.List;
@@ -9,7 +10,11 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The arguments of one RateLimit filter. */
+/**
+ * The arguments of one RateLimit filter.
+ *
+ * @param waitMicros how long a request may wait for its tokens; 0 in shadow
+ */
 record RateLimitSettings(
     String name,
     KeySource key,
@@ -19,13 +24,22 @@ record RateLimitSettings(
     Exemptions exemptions,
     @Nullable BanPolicy ban,
     Rejection rejection,
-    boolean shadow)
+    boolean shadow,
+    Condition when,
+    long waitMicros,
+    @Nullable String label)
     implements BeforeSend.Delay {
 
   @Override
   public boolean mayDelay() {
-    return !shadow
-        && plans.allLimits().anyMatch(limit -> limit.algorithm() == Algorithm.LEAKY_BUCKET);
+    return waitMicros > 0
+        || (!shadow
+            && plans.allLimits().anyMatch(limit -> limit.algorithm() == Algorithm.LEAKY_BUCKET));
+  }
+
+  /** Whether a request may cost something other than 1. */
+  boolean hasCost() {
+    return !(cost instanceof Cost.Fixed fixed && fixed.tokens() == 1) || settlement.statesCost();
   }
 
   List<KeySource> sources() {

@@ -1,10 +1,10 @@
 package dev.sluice.ratelimit;
 
-import dev.sluice.core.ratelimit.Decision;
 import dev.sluice.core.ratelimit.KeyId;
 import dev.sluice.core.ratelimit.LimitStatus;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.server.ServerWebExchange;
@@ -27,7 +27,7 @@ final class RequestCharges {
   }
 
   private final List<Charge> charges = new ArrayList<>(1);
-  private final List<KeyId> counted = new ArrayList<>(1);
+
   private final ServerHttpResponse response;
   private final RateLimitHeaders headers;
   private State state = State.UNCHARGED;
@@ -68,12 +68,7 @@ final class RequestCharges {
     return false;
   }
 
-  /** Returns true only the first time for a key, so that the leaderboard counts a request once. */
-  boolean markCounted(KeyId key) {
-    return !counted.contains(key) && counted.add(key);
-  }
-
-  void add(Charge charge) {
+  synchronized void add(Charge charge) {
     charges.add(charge);
     if (state == State.UNCHARGED) {
       state = State.CHARGED;
@@ -82,9 +77,9 @@ final class RequestCharges {
   }
 
   /** Refunds the earlier charges, and returns the limits that refused. */
-  List<PolicyStatus> refuse(Decision refusal) {
+  List<PolicyStatus> refuse(Charge refusal) {
     violated = policies();
-    refusal.limits().forEach(status -> addPolicy(status, violated));
+    refusal.decision.limits().forEach(status -> addPolicy(refusal, status, violated));
     violated.removeIf(policy -> !policy.status().exceeded());
     refundAll();
     if (state == State.UNCHARGED) {
@@ -94,7 +89,20 @@ final class RequestCharges {
     return violated;
   }
 
-  void refundAll() {
+  /** A request whose client hangs up during the wait costs nothing. A later hang-up is charged. */
+  <T> Mono<T> refundingOnHangUp(Mono<T> wait) {
+    AtomicBoolean waiting = new AtomicBoolean(true);
+    return wait.doOnNext(over -> waiting.set(false))
+        .doOnCancel(
+            () -> {
+              if (waiting.getAndSet(false)) {
+                refundAll();
+              }
+            });
+  }
+
+  /** A hang-up calls this from its own thread. */
+  synchronized void refundAll() {
     charges.forEach(Charge::refund);
     charges.clear();
   }
@@ -109,15 +117,21 @@ final class RequestCharges {
     List<PolicyStatus> policies = new ArrayList<>(2);
     for (Charge charge : charges) {
       if (!charge.settings.shadow()) {
-        charge.decision.limits().forEach(each -> addPolicy(charge.afterSettlement(each), policies));
+        charge
+            .decision
+            .limits()
+            .forEach(each -> addPolicy(charge, charge.afterSettlement(each), policies));
       }
     }
     return policies;
   }
 
-  /** The second limit of a period is {@code per_min_2}, and so on. */
-  private static void addPolicy(LimitStatus status, List<PolicyStatus> policies) {
-    String stem = "per_" + status.limit().period();
+  /**
+   * {@code per_min}, or {@code org_per_min} with a label. The second of a name ends in {@code _2}.
+   */
+  private static void addPolicy(Charge charge, LimitStatus status, List<PolicyStatus> policies) {
+    String label = charge.settings.label();
+    String stem = (label == null ? "per_" : label + "_per_") + status.limit().period();
     String name = stem;
     for (int n = 2; isTaken(name, policies); n++) {
       name = stem + "_" + n;

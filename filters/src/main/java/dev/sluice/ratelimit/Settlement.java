@@ -38,12 +38,18 @@ record Settlement(@Nullable String header, Set<Integer> refundedStatuses) {
     return header != null || !refundedStatuses.isEmpty();
   }
 
+  boolean refunds(ServerHttpResponse response) {
+    HttpStatusCode status = response.getStatusCode();
+    return status != null && refundedStatuses.contains(status.value());
+  }
+
+  /** Whether the response says what the request cost. */
+  boolean statesCost() {
+    return header != null;
+  }
+
   /** Without a number in the header, the reserved cost stands. */
   long costOf(ServerHttpResponse response, long reserved) {
-    HttpStatusCode status = response.getStatusCode();
-    if (status != null && refundedStatuses.contains(status.value())) {
-      return 0;
-    }
     long stated = header == null ? -1 : Cost.parseTokens(response.getHeaders().getFirst(header));
     return stated < 0 ? reserved : stated;
   }

@@ -58,6 +58,9 @@ class RateLimitFilterBuilderTest {
               .rejection(HttpStatus.FORBIDDEN, MediaType.TEXT_PLAIN, "Later")
               .onStoreFailure(OnStoreFailure.DENY)
               .localTier(false)
+              .when("Method=GET,HEAD", "Path=/x")
+              .maxWait(Duration.ofMillis(1))
+              .label("shop")
               .build();
       return routes
           .routes()
@@ -75,6 +78,10 @@ class RateLimitFilterBuilderTest {
     assertThat(get("a", "free").header("X-RateLimit-Remaining")).isEqualTo("2");
     assertThat(get("b", "pro 1.2").header("X-RateLimit-Remaining")).isEqualTo("98");
     assertThat(get("monitor", "free").header("X-RateLimit-Remaining")).isNull();
+
+    assertThat(get("c", "free").header("RateLimit")).startsWith("\"shop_per_day\"");
+    assertThat(gateway.http().get("/y").header("RateLimit")).isNull();
+    assertThat(gateway.http().post("/x", "").header("RateLimit")).isNull();
 
     RateLimiterConfig config =
         RateLimiterConfig.of("4/day fixed-window")

@@ -6,12 +6,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.handler.predicate.RoutePredicateFactory;
 
 /** The arguments of one filter on one route. It holds none that the filter does not know. */
 public final class Arguments {
@@ -20,6 +22,9 @@ public final class Arguments {
       Pattern.compile("(.*?)(?:(?:[.\\[]|(?<=genkey)_)(\\d{1,6})]?)?");
 
   private static final String SHORTCUT = "genkey";
+
+  /** Ends the name of an argument that is read with {@link #nested}. */
+  public static final String NESTED = ".**";
 
   private final @Nullable String routeId;
   private final Map<String, SortedMap<Integer, String>> values = new LinkedHashMap<>();
@@ -32,6 +37,13 @@ public final class Arguments {
     routeId = written.getRouteId();
     written.forEach(
         (key, value) -> {
+          String head = key.split("[.\\[]", 2)[0];
+          Optional<String> nested = Spelling.find(head + NESTED, known);
+          if (nested.isPresent()) {
+            String name = nested.get().replace(NESTED, key.substring(head.length()));
+            values.computeIfAbsent(name, n -> new TreeMap<>()).put(-1, value);
+            return;
+          }
           Matcher parts = INDEXED.matcher(key);
           // In a map, the first number is an entry's name.
           String stem =
@@ -62,7 +74,8 @@ public final class Arguments {
       }
       return map.get().replace("*", PlanNames.decode(path[1]));
     }
-    return Spelling.find(stem, known).orElseThrow(() -> Spelling.unknown("argument", stem, known));
+    List<String> shown = known.stream().map(name -> name.replace(NESTED, "")).toList();
+    return Spelling.find(stem, known).orElseThrow(() -> Spelling.unknown("argument", stem, shown));
   }
 
   /** The {@code name} argument, under which routes share state. It defaults to the route's id. */
@@ -104,6 +117,24 @@ public final class Arguments {
       }
     }
     return entries;
+  }
+
+  /** Reads an argument of any shape. Each value is under the rest of its name: {@code .0.name}. */
+  public <T> Optional<T> nested(String name, Function<Map<String, String>, T> reader) {
+    Map<String, String> members = new LinkedHashMap<>();
+    for (String key : values.keySet()) {
+      if (key.equals(name) || key.startsWith(name + ".") || key.startsWith(name + "[")) {
+        members.put(key.substring(name.length()), list(key, text -> text).orElseThrow());
+      }
+    }
+    return members.isEmpty()
+        ? Optional.empty()
+        : Optional.of(ConfigurationException.within(location(name), () -> reader.apply(members)));
+  }
+
+  /** Refuses the arguments that one of Gateway's predicates would silently ignore. */
+  public static void requireKnown(RoutePredicateFactory<?> predicate, Set<String> written) {
+    BuiltInArgumentsCheck.check(predicate, written);
   }
 
   /** Every argument's text by its name, the same for the shortcut form, a list and a string. */
