@@ -79,7 +79,7 @@ public final class SharedCacheGatewayFilterFactory extends SluiceFilterFactory<C
         context,
         support.callers(),
         proxyHeaders,
-        support.refusals(routeId, name()),
+        support.refusals(routeId, name(), settings.name()),
         support.outcomes("cache.requests", routeId, CacheStatus.class));
   }
 }

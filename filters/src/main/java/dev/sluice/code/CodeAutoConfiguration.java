@@ -5,6 +5,7 @@ import dev.sluice.core.internal.config.CoreProperties;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.redis.RedisConnector;
 import dev.sluice.core.ratelimit.RateLimiters;
+import dev.sluice.internal.admin.AdminResource;
 import dev.sluice.internal.filter.FilterSupport;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Bean;
@@ -15,6 +16,11 @@ class CodeAutoConfiguration {
   @Bean
   CodeStore sluiceCodeStore(CoreProperties properties, RedisConnector redis, Time time) {
     return properties.usesRedis() ? new RedisCodeStore(redis.shared()) : new MemoryCodeStore(time);
+  }
+
+  @Bean
+  AdminResource sluiceCodesAdmin() {
+    return new CodesAdmin();
   }
 
   @Bean

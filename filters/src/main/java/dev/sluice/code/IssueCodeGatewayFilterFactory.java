@@ -80,7 +80,7 @@ public final class IssueCodeGatewayFilterFactory extends SluiceFilterFactory<Iss
 
   @Override
   protected GatewayFilter create(IssueSettings settings, String routeId) {
-    Refusals refusals = support.refusals(routeId, name());
+    Refusals refusals = support.refusals(routeId, name(), settings.recipients().name());
     OutcomeCounters<IssueFilter.Outcome> outcomes =
         support.outcomes("code.sends", routeId, IssueFilter.Outcome.class);
     return support

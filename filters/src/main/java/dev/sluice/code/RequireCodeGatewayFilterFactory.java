@@ -41,7 +41,7 @@ public final class RequireCodeGatewayFilterFactory
 
   @Override
   protected GatewayFilter create(Settings settings, String routeId) {
-    Refusals refusals = support.refusals(routeId, name());
+    Refusals refusals = support.refusals(routeId, name(), settings.recipients().name());
     OutcomeCounters<CodeStore.Outcome> outcomes =
         support.outcomes("code.checks", routeId, CodeStore.Outcome.class);
     GatewayFilter filter = new RequireFilter(settings, store, support, refusals, outcomes);

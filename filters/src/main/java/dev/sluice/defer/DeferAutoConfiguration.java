@@ -5,6 +5,7 @@ import dev.sluice.core.internal.redis.RedisConnector;
 import dev.sluice.internal.admin.AdminResource;
 import dev.sluice.internal.config.LiveRoutes;
 import dev.sluice.internal.filter.FilterSupport;
+import dev.sluice.internal.key.Secret;
 import dev.sluice.internal.transport.UpstreamClient;
 import dev.sluice.internal.upstream.ProxyHeaders;
 import dev.sluice.internal.upstream.UpstreamTimeouts;
@@ -26,9 +27,10 @@ class DeferAutoConfiguration {
   }
 
   @Bean
-  AdminResource sluiceJobsAdmin(Optional<JobStore> store, Optional<QueueRegistry> queueRegistry) {
+  AdminResource sluiceJobsAdmin(
+      Optional<JobStore> store, Optional<QueueRegistry> queueRegistry, Secret secret) {
     return store
-        .<AdminResource>map(jobs -> new JobsAdmin(jobs, queueRegistry.orElseThrow()))
+        .<AdminResource>map(jobs -> new JobsAdmin(jobs, queueRegistry.orElseThrow(), secret))
         .orElse(JobsAdmin.NONE);
   }
 

@@ -63,10 +63,11 @@ record DeferFilter(
               DueTime when = dueTimeOf(exchange.getRequest().getHeaders());
               String name = JobId.newName(support.secret());
               byte[] sealed = support.secret().seal(storedRequestOf(exchange, name).bytes(), name);
+              byte[] line = RequestLine.of(exchange.getRequest()).seal(support.secret(), name);
               return BeforeSend.then(
                   exchange,
                   () ->
-                      enqueue(name, sealed, when)
+                      enqueue(name, sealed, line, when)
                           .doOnError(failure -> outcomes.count(Outcome.UNAVAILABLE))
                           .flatMap(job -> answer(job, exchange)));
             }));
@@ -101,13 +102,13 @@ record DeferFilter(
   }
 
   /** Tries the shards in turn, from any one, until one has room. */
-  private Mono<Enqueued> enqueue(String name, byte[] sealed, DueTime when) {
+  private Mono<Enqueued> enqueue(String name, byte[] sealed, byte[] line, DueTime when) {
     return Flux.range(ThreadLocalRandom.current().nextInt(Shard.COUNT), Shard.COUNT)
         .map(turn -> new JobId(shards.get(turn % Shard.COUNT), name))
         .concatMap(
             id ->
                 store
-                    .accept(id, sealed, when, id.shard().shareOf(settings.maxJobs()))
+                    .accept(id, sealed, line, when, id.shard().shareOf(settings.maxJobs()))
                     .mapNotNull(stored -> stored ? new Enqueued(id, true) : null)
                     .onErrorReturn(
                         failure ->

@@ -41,6 +41,10 @@ final class JobStore {
   /** {@code failure} says why the last attempt failed. */
   record Status(State state, int attempts, String failure) {}
 
+  /** {@code sealedLine} is a {@link RequestLine}, or empty for a job that has none. */
+  @SuppressWarnings("ArrayRecordComponent")
+  record Details(Status status, byte[] sealedLine) {}
+
   /** Jobs that are due, and how long until the shard's next one is; below zero if it is late. */
   record Due(List<JobId> jobs, long nextInMicros) {}
 
@@ -84,7 +88,7 @@ final class JobStore {
   }
 
   /** Stores a job, unless its shard has {@code max} already. */
-  Mono<Boolean> accept(JobId id, byte[] sealed, DueTime when, long max) {
+  Mono<Boolean> accept(JobId id, byte[] sealed, byte[] sealedLine, DueTime when, long max) {
     List<String> keys = keysOf(id).subList(0, 2);
     if (!redis.hasMemoryFor(keys.get(0), MemoryUse.JOBS)) {
       return Mono.error(MemoryUse.JOBS.exhausted());
@@ -96,7 +100,8 @@ final class JobStore {
             millis(when.delayMicros()),
             millis(when.epochMicros()),
             max,
-            sealed);
+            sealed,
+            sealedLine);
     return redis.run(accept, keys, arguments, Durability.DURABLE).map(Reply::flag);
   }
 
@@ -157,12 +162,21 @@ final class JobStore {
    * its deletion; or nothing if there is no such job.
    */
   Mono<Status> command(JobId id, Command action) {
+    return runCommand(id, action).map(JobStore::statusIn);
+  }
+
+  /** Nothing if there is no such job. */
+  Mono<Details> details(JobId id) {
+    return runCommand(id, Command.SHOW).map(reply -> new Details(statusIn(reply), reply.bytes()));
+  }
+
+  private Mono<Reply> runCommand(JobId id, Command action) {
     return run(command, Durability.NONE.withDeadline().withLongTimeout(), id, Values.word(action))
-        .filter(Reply::hasMore)
-        .map(
-            reply ->
-                new Status(
-                    Values.choice(reply.text(), State.class), (int) reply.number(), reply.text()));
+        .filter(Reply::hasMore);
+  }
+
+  private static Status statusIn(Reply reply) {
+    return new Status(Values.choice(reply.text(), State.class), (int) reply.number(), reply.text());
   }
 
   /** Up to {@code max} entries, from a position on. */

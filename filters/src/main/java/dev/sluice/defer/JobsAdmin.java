@@ -1,5 +1,6 @@
 package dev.sluice.defer;
 
+import dev.sluice.core.StoreUnavailableException;
 import dev.sluice.core.internal.config.Spelling;
 import dev.sluice.core.internal.config.Values;
 import dev.sluice.defer.JobStore.Command;
@@ -7,20 +8,20 @@ import dev.sluice.defer.JobStore.Listing;
 import dev.sluice.defer.JobStore.State;
 import dev.sluice.internal.admin.AdminRequest;
 import dev.sluice.internal.admin.AdminResource;
-import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.RefusalException;
+import dev.sluice.internal.key.Secret;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpStatus;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Lists and deletes waiting jobs and dead letters, and delivers those again, in the admin API. */
-record JobsAdmin(JobStore store, QueueRegistry queueRegistry) implements AdminResource {
+record JobsAdmin(JobStore store, QueueRegistry queueRegistry, Secret secret)
+    implements AdminResource {
   private static final String LIST = "GET jobs?state&route";
   private static final int PAGE_SIZE = 100;
 
@@ -34,6 +35,8 @@ record JobsAdmin(JobStore store, QueueRegistry queueRegistry) implements AdminRe
   record Row(
       String id,
       String route,
+      @Nullable String method,
+      @Nullable String path,
       String state,
       int attempts,
       String failure,
@@ -61,7 +64,7 @@ record JobsAdmin(JobStore store, QueueRegistry queueRegistry) implements AdminRe
   }
 
   private Mono<Map<String, List<Row>>> list(AdminRequest request) {
-    Listing listing = listingOf(request.parameter("state").orElse("dead"));
+    Listing listing = request.parameter("state", JobsAdmin::listingOf).orElse(Listing.DEAD);
     Comparator<RoutedEntry> byTime = Comparator.comparingLong(job -> job.entry.epochMillis());
     return routes(request.parameter("route"))
         .concatMap(
@@ -73,19 +76,21 @@ record JobsAdmin(JobStore store, QueueRegistry queueRegistry) implements AdminRe
         .sort(listing == Listing.DEAD ? byTime.reversed() : byTime)
         .take(PAGE_SIZE)
         .flatMapSequential(
-            job ->
-                store
-                    .command(job.entry.id(), Command.SHOW)
-                    .map(status -> rowOf(job, status, listing)))
+            job -> store.details(job.entry.id()).map(details -> rowOf(job, details, listing)))
         .collectList()
         .map(rows -> Map.of("jobs", rows));
   }
 
-  private static Row rowOf(RoutedEntry job, JobStore.Status status, Listing listing) {
+  private Row rowOf(RoutedEntry job, JobStore.Details details, Listing listing) {
+    JobStore.Status status = details.status();
+    Optional<RequestLine> line =
+        RequestLine.open(details.sealedLine(), secret, job.entry.id().name());
     Instant time = Instant.ofEpochMilli(job.entry.epochMillis());
     return new Row(
         job.entry.id().toString(),
         job.route,
+        line.map(RequestLine::method).orElse(null),
+        line.map(RequestLine::path).orElse(null),
         Values.word(status.state()),
         status.attempts(),
         status.failure(),
@@ -94,15 +99,21 @@ record JobsAdmin(JobStore store, QueueRegistry queueRegistry) implements AdminRe
   }
 
   private Mono<Map<String, Integer>> deleteAll(AdminRequest request) {
-    Optional<String> state = request.parameter("state");
+    Optional<Listing> state = request.parameter("state", JobsAdmin::listingOf);
     Optional<String> route = request.parameter("route");
     if (state.isEmpty() || route.isEmpty()) {
       throw RefusalException.badRequest("Give both state and route, or delete one job as jobs/ID.");
     }
-    Listing listing = listingOf(state.get());
+    Listing listing = state.get();
     return routes(route)
         .flatMapIterable(Shard::allOf)
-        .concatMap(shard -> deleteAll(shard, listing))
+        .concatMap(
+            shard ->
+                deleteAll(shard, listing)
+                    // Earlier jobs may be gone.
+                    .onErrorMap(
+                        StoreUnavailableException.class,
+                        StoreUnavailableException::asPossiblyExecuted))
         .reduce(0, Integer::sum)
         .doOnNext(
             count ->
@@ -199,6 +210,6 @@ record JobsAdmin(JobStore store, QueueRegistry queueRegistry) implements AdminRe
   }
 
   private static <T> Mono<T> conflict(String detail) {
-    return Mono.error(() -> new RefusalException(Problem.of(HttpStatus.CONFLICT, detail)));
+    return Mono.error(() -> AdminRequest.conflict(detail));
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.internal.admin.AdminRequest;
 import dev.sluice.internal.admin.AdminResource;
+import dev.sluice.internal.admin.FilterView;
 import dev.sluice.internal.config.LiveRoutes;
 import dev.sluice.internal.http.RefusalException;
 import dev.sluice.internal.key.KeySource;
@@ -20,6 +21,13 @@ record IdempotencyAdmin(RecordStore store, LiveRoutes routes, KeySource user)
   @Override
   public Map<String, Operation> operations() {
     return Map.of("DELETE idempotency/NAME?key&scope", this::free);
+  }
+
+  @Override
+  public Optional<FilterView> describe(Object settings) {
+    return settings instanceof IdempotencySettings filter
+        ? Optional.of(FilterView.named(filter.name()))
+        : Optional.empty();
   }
 
   private Mono<Void> free(AdminRequest request) {

@@ -78,7 +78,7 @@ public final class IdempotencyGatewayFilterFactory
 
   @Override
   protected GatewayFilter create(IdempotencySettings settings, String routeId) {
-    Refusals refusals = support.refusals(routeId, name());
+    Refusals refusals = support.refusals(routeId, name(), settings.name());
     AttemptReader reader = new AttemptReader(settings, user(), support.callers());
     OutcomeCounters<RecordStore.State> outcomes =
         support.outcomes("idempotency.requests", routeId, RecordStore.State.class);

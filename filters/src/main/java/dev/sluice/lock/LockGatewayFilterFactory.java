@@ -98,7 +98,7 @@ public final class LockGatewayFilterFactory extends SluiceFilterFactory<LockSett
   @Override
   protected GatewayFilter create(LockSettings settings, String routeId) {
     redis.delayReadiness(settings.leaseMicros());
-    Refusals refusals = support.refusals(routeId, name());
+    Refusals refusals = support.refusals(routeId, name(), settings.scope().name());
 
     GatewayFilter locking =
         support.bodies().before(new LockFilter(settings, support, refusals, routeId), refusals);

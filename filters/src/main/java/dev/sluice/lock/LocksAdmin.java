@@ -9,10 +9,12 @@ import dev.sluice.core.lock.internal.LockStore.Revocation;
 import dev.sluice.internal.admin.AdminRequest;
 import dev.sluice.internal.admin.AdminResource;
 import dev.sluice.internal.admin.AdminResource.Operation;
+import dev.sluice.internal.admin.FilterView;
 import dev.sluice.internal.config.LiveRoutes;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BinaryOperator;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -26,6 +28,17 @@ record LocksAdmin(LockBackends backends, LiveRoutes routes) implements AdminReso
   @Override
   public Map<String, Operation> operations() {
     return Map.of("GET locks", request -> list(), "DELETE locks/NAME?key&id&token", this::release);
+  }
+
+  @Override
+  public Optional<FilterView> describe(Object settings) {
+    if (settings instanceof ConcurrencySettings slots) {
+      return Optional.of(
+          FilterView.keyed(slots.scope().name(), slots.scope().key()).withMax(slots.max()));
+    }
+    return settings instanceof LockSettings lock
+        ? Optional.of(FilterView.keyed(lock.scope().name(), lock.scope().key()))
+        : Optional.empty();
   }
 
   private Mono<Map<String, List<Row>>> list() {

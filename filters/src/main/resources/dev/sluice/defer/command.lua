@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Cancels a scheduled job, starts a dead one afresh, or deletes one that is not running. Returns its
--- state, attempts and last failure after that (before it, for a deletion), or nothing if there is
--- no such job. See job.lua.
+-- state, attempts, last failure and sealed line after that (before it, for a deletion), or nothing
+-- if there is no such job. See job.lua.
 -- ARGV  3: 'cancel', 'redeliver', 'delete' or 'show'
 local job = require('defer/job')
 
@@ -15,10 +15,10 @@ elseif ARGV[3] == 'redeliver' and before == 'dead' then
   job.schedule(0, 0)
 end
 
-local state, attempts, failure = job.read('state', 'attempts', 'failure')
+local state, attempts, failure, line = job.read('state', 'attempts', 'failure', 'line')
 if ARGV[3] == 'delete' and state ~= 'running' then
   redis.call('ZREM', KEYS[1], ARGV[1])
   redis.call('ZREM', KEYS[3], ARGV[1])
   redis.call('UNLINK', KEYS[2])
 end
-return state and { state, tonumber(attempts), failure or '' } or {}
+return state and { state, tonumber(attempts), failure or '', line or '' } or {}

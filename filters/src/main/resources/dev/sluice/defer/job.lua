@@ -1,6 +1,7 @@
 -- One job, for the scripts that change it. Times are epoch milliseconds.
 -- KEYS  the shard's index: names by due time. The job: a hash of state, attempts, due,
---       owner, failure and request. The shard's dead letters: names by when they died
+--       owner, failure, request and line (its method and path, for operators; older jobs have none).
+--       The shard's dead letters: names by when they died
 -- ARGV  the job's name; the signal channel; then the script's own
 --
 --   scheduled -> running -> delivered, dead, or scheduled again
@@ -45,7 +46,7 @@ function job.finish(state)
     trim(dead, job.now - 14 * DAY)
     redis.call('PEXPIRE', dead, 14 * DAY)
   else
-    redis.call('HDEL', key, 'owner', 'due', 'request')
+    redis.call('HDEL', key, 'owner', 'due', 'request', 'line')
     redis.call('PEXPIRE', key, DAY)
   end
 end

@@ -28,7 +28,7 @@ class JobStoreTest {
 
   private JobId accept(String name, long delayMicros) {
     JobId id = new JobId(shard, name);
-    assertThat(store.accept(id, SEALED, DueTime.after(delayMicros), 100).block()).isTrue();
+    assertThat(store.accept(id, SEALED, SEALED, DueTime.after(delayMicros), 100).block()).isTrue();
     return id;
   }
 

@@ -140,7 +140,10 @@ class RateLimitTest extends ServiceTest {
       assertThat(admitted(first, 4, "/three/y", "X-User", user)).isEqualTo(3);
     }
     assertThat(cluster.keys())
-        .allMatch(key -> key.matches("sluice:v1:(gateways|r:[\\w-]{18}|[bn]:\\{top}[\\dTW-]+)"))
+        .allMatch(
+            key ->
+                key.matches(
+                    "sluice:v1:(gateways|g:.*gateways}|r:[\\w-]{18}|[bnh]:\\{(top|history)}[\\w-]+)"))
         .noneMatch(key -> cluster.masterOf(key).cli("ttl", key).equals("-1"));
   }
 

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import reactor.core.publisher.Flux;
@@ -35,6 +36,7 @@ public final class Leaderboard extends RedisLifecycle {
   private static final int MAX_KEYS_PER_FLUSH = 1_000;
   private static final int MAX_KEYS_PER_CALL = 100;
   private static final int SHOWN = 100;
+  private static final int WEEKS_SEARCHED = 5;
 
   private record Counters(Subject subject, LongAdder requests, LongAdder refused) {}
 
@@ -52,6 +54,11 @@ public final class Leaderboard extends RedisLifecycle {
 
   /** {@code id} is the key's in the scope {@code name}. */
   public void count(String name, Key key, String id, int requests, boolean refused) {
+    count(id, () -> key.subjectIn(name, id), requests, refused);
+  }
+
+  /** {@code subject} is asked only for a key that is new to the batch. */
+  void count(String id, Supplier<Subject> subject, int requests, boolean refused) {
     Map<String, Counters> open = batch;
     Counters counters = open.get(id);
     if (counters == null) {
@@ -60,7 +67,7 @@ public final class Leaderboard extends RedisLifecycle {
       }
       counters =
           open.computeIfAbsent(
-              id, same -> new Counters(key.subjectIn(name, id), new LongAdder(), new LongAdder()));
+              id, same -> new Counters(subject.get(), new LongAdder(), new LongAdder()));
     }
     counters.requests.add(requests);
     if (refused) {
@@ -75,6 +82,21 @@ public final class Leaderboard extends RedisLifecycle {
         .map(Usage::subject)
         .filter(subject -> subject.id().equals(id))
         .next();
+  }
+
+  /**
+   * Whether the key is on the board of one of the last weeks, or this gateway has just counted it.
+   */
+  Mono<Boolean> hasCounted(Subject subject) {
+    if (batch.containsKey(subject.stateId())) {
+      return Mono.just(true);
+    }
+    Instant now = time.wallClock().instant();
+    return Flux.range(0, WEEKS_SEARCHED)
+        .map(weeks -> LeaderboardPeriod.WEEK.nameAt(now.minus(Duration.ofDays(7L * weeks))))
+        .concatWithValues(LeaderboardPeriod.DAY.nameAt(now), LeaderboardPeriod.HOUR.nameAt(now))
+        .filterWhen(period -> store.contains(period, subject))
+        .hasElements();
   }
 
   Flux<Usage> top(String period) {

@@ -1,5 +1,6 @@
 package dev.sluice.internal.activity;
 
+import dev.sluice.core.internal.key.Subject;
 import java.time.Instant;
 import java.util.List;
 import reactor.core.publisher.Flux;
@@ -18,6 +19,8 @@ interface LeaderboardStore {
 
   /** Adds to each of the periods that contain the instant. */
   Mono<Void> add(Instant instant, List<Usage> batch);
+
+  Mono<Boolean> contains(String period, Subject subject);
 
   /** The keys with the highest scores, in any order. */
   Flux<Usage> top(String period, int limit);

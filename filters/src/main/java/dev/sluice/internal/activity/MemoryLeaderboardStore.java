@@ -84,6 +84,12 @@ final class MemoryLeaderboardStore implements LeaderboardStore {
   }
 
   @Override
+  public Mono<Boolean> contains(String period, Subject subject) {
+    return Mono.fromSupplier(
+        () -> boards.update(period, board -> board.entries.containsKey(subject)));
+  }
+
+  @Override
   public Flux<Usage> top(String period, int limit) {
     return Flux.defer(
         () ->

@@ -23,9 +23,12 @@ final class RedisLeaderboardStore implements LeaderboardStore {
   private static final String INHERITED = "i";
 
   private final ScriptExecutor redis;
+  private final String keyPrefix;
   private final Script add;
 
-  RedisLeaderboardStore(ScriptExecutor redis) {
+  /** {@code keyPrefix} tells several rankings apart. */
+  RedisLeaderboardStore(ScriptExecutor redis, String keyPrefix) {
+    this.keyPrefix = keyPrefix;
     this.redis = redis;
     this.add = redis.prepare("usage/add");
   }
@@ -43,6 +46,13 @@ final class RedisLeaderboardStore implements LeaderboardStore {
             Collections.addAll(
                 arguments, usage.subject().encode(), usage.requests(), usage.refused()));
     return redis.run(add, keys, arguments).then();
+  }
+
+  @Override
+  public Mono<Boolean> contains(String period, Subject subject) {
+    String key = keysOf(period).get(0);
+    return redis.command(
+        key, template -> template.opsForZSet().score(key, subject.encode()).hasElement());
   }
 
   @Override
@@ -83,6 +93,7 @@ final class RedisLeaderboardStore implements LeaderboardStore {
   }
 
   private List<String> keysOf(String period) {
-    return List.of(redis.key("b:{top}" + period), redis.key("n:{top}" + period));
+    return List.of(
+        redis.key("b:{top}" + keyPrefix + period), redis.key("n:{top}" + keyPrefix + period));
   }
 }

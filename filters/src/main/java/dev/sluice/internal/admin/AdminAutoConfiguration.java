@@ -3,11 +3,17 @@ package dev.sluice.internal.admin;
 import dev.sluice.core.internal.config.ConditionalOnSluiceEnabled;
 import dev.sluice.core.internal.config.CoreProperties;
 import dev.sluice.core.internal.redis.RedisConnector;
+import dev.sluice.internal.config.RouteCheck;
 import java.util.List;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.cloud.gateway.config.GatewayProperties;
+import org.springframework.cloud.gateway.route.RouteDefinitionLocator;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
+import reactor.core.publisher.Mono;
 
 @AutoConfiguration
 @ConditionalOnSluiceEnabled
@@ -17,6 +23,21 @@ class AdminAutoConfiguration {
   @ConditionalOnAvailableEndpoint
   AdminEndpoint sluiceAdminEndpoint(List<AdminResource> resources) {
     return new AdminEndpoint(resources);
+  }
+
+  @Bean
+  AdminResource sluiceRoutesAdmin(
+      RouteCatalog catalog,
+      ObjectProvider<RouteDefinitionLocator> definitions,
+      ObjectProvider<GatewayProperties> gateway,
+      ObjectProvider<RouteCheck> check,
+      Environment environment) {
+    return new RoutesAdmin(
+        catalog,
+        Mono.fromSupplier(definitions::getIfAvailable)
+            .flatMapMany(RouteDefinitionLocator::getRouteDefinitions),
+        route -> check.getObject().filtersOf(route, gateway.getObject().getDefaultFilters()),
+        !"decide".equalsIgnoreCase(environment.getProperty("sluice.mode")));
   }
 
   @Bean

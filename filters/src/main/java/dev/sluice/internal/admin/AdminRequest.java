@@ -61,6 +61,7 @@ public final class AdminRequest {
 
   private final ServerWebExchange exchange;
   private final Map<String, String> variables;
+  private volatile boolean written;
 
   /**
    * Refuses unknown and empty parameters: ignoring one could apply a write to every key, or for
@@ -153,6 +154,16 @@ public final class AdminRequest {
     return named;
   }
 
+  /** The values of {@code key}, one for each part. */
+  public List<String> keyValues() {
+    List<String> given = parameters("key");
+    if (given.stream().anyMatch(Key::isDigest)) {
+      throw RefusalException.badRequest(
+          "That is the digest of a key. Give its real value, or the id from its row.");
+    }
+    return given;
+  }
+
   /**
    * The subjects that {@code key} or {@code id} identifies, one for each source that could yield
    * it. Never empty.
@@ -160,14 +171,10 @@ public final class AdminRequest {
   public List<Subject> subjects(List<KeySource> sources) {
     String name = name();
     Optional<String> id = parameter("id");
-    List<String> written = parameters("key");
-    if (written.stream().anyMatch(Key::isDigest)) {
-      throw RefusalException.badRequest(
-          "That is the digest of a key. Give its real value, or the id from its row.");
-    }
+    List<String> given = keyValues();
     // With no key, the whole route is meant; but not if the key may just be missing.
     List<String> values =
-        written.isEmpty() && sources.stream().allMatch(KeySource::isRoute) ? EVERYBODY : written;
+        given.isEmpty() && sources.stream().allMatch(KeySource::isRoute) ? EVERYBODY : given;
     boolean wholeRoute = values.equals(EVERYBODY) && sources.stream().anyMatch(KeySource::isRoute);
     List<Subject> subjects =
         sources.stream()
@@ -252,8 +259,14 @@ public final class AdminRequest {
     return name.length() <= MAX_QUOTED_LENGTH ? name : name.substring(0, 4) + "...";
   }
 
+  /** Whether a write has been logged. */
+  boolean hasWritten() {
+    return written;
+  }
+
   /** Logs a write. The query is left out, since a key may be a credential. */
   public void log(String action, Object target) {
+    written = true;
     InetSocketAddress peer = exchange.getRequest().getRemoteAddress();
     OffLoop.run(
         () ->

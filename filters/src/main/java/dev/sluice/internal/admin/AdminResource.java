@@ -3,6 +3,7 @@ package dev.sluice.internal.admin;
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.internal.http.RefusalException;
 import java.util.Map;
+import java.util.Optional;
 import org.springframework.http.MediaType;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -15,6 +16,11 @@ public interface AdminResource {
    * that are left.
    */
   Map<String, Operation> operations();
+
+  /** The view of a filter, if these are the settings of one of this capability's. */
+  default Optional<FilterView> describe(Object settings) {
+    return Optional.empty();
+  }
 
   /**
    * Returns the response's JSON value, a {@link Download}, or nothing for 204. It refuses with a

@@ -2,7 +2,9 @@ package dev.sluice.internal.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.core.StoreUnavailableException;
 import dev.sluice.internal.admin.AdminResource.Operation;
+import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.RefusalException;
 import java.util.HashMap;
 import java.util.List;
@@ -60,10 +62,28 @@ final class OperationTable {
     for (Entry entry : entries.values()) {
       Map<String, String> variables = entry.method.equals(method) ? entry.match(segments) : null;
       if (variables != null) {
-        return entry.operation.run(new AdminRequest(exchange, variables, entry.parameters));
+        AdminRequest request = new AdminRequest(exchange, variables, entry.parameters);
+        Mono<?> result = entry.operation.run(request);
+        return method.equals("GET")
+            ? result
+            : result.onErrorMap(
+                StoreUnavailableException.class, failure -> ofWrite(failure, entry, request));
       }
     }
     throw AdminRequest.notFound("Use one of: " + String.join(", ", entries.keySet()) + ".");
+  }
+
+  /** A 503 says that nothing has changed, so a write that may hold gets 504. */
+  private static RuntimeException ofWrite(
+      StoreUnavailableException failure, Entry entry, AdminRequest request) {
+    if (!failure.mayHaveRun() && !request.hasWritten()) {
+      return failure;
+    }
+    request.log("the store did not confirm", entry.method + " " + String.join("/", entry.template));
+    return new RefusalException(
+        Problem.outcomeUnknown(
+            "The store did not confirm the change. It may have taken effect: read the state before"
+                + " you try again."));
   }
 
   /** Unlike Spring's matching, this keeps a semicolon and what follows it. */

@@ -31,7 +31,7 @@ public record FilterSupport(
 
   /** The same for a filter that has a {@code name}, under which its refusals are recorded. */
   public Refusals refusals(String routeId, String filter, String name) {
-    return new Refusals(routeId, filter, time);
+    return new Refusals(routeId, filter, time, activity.of(routeId, filter, name));
   }
 
   /** Counts a route's requests as {@code sluice.NAME}, by outcome. */

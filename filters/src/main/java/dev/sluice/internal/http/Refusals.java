@@ -3,6 +3,7 @@ package dev.sluice.internal.http;
 import dev.sluice.core.StoreUnavailableException;
 import dev.sluice.core.internal.async.OffLoop;
 import dev.sluice.core.internal.config.Time;
+import java.security.Principal;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
@@ -26,10 +27,21 @@ public final class Refusals {
   private final String routeId;
   private final String filter;
   private final Time time;
+  private final Listener listener;
   private final AtomicLong quietUntil = new AtomicLong(Long.MIN_VALUE);
   private final LongAdder sinceLastLine = new LongAdder();
 
+  /** Is told of each problem that is sent. */
+  public interface Listener {
+    void onRefusal(ServerWebExchange exchange, Problem problem, Object key);
+  }
+
   public Refusals(String routeId, String filter, Time time) {
+    this(routeId, filter, time, (exchange, problem, key) -> {});
+  }
+
+  public Refusals(String routeId, String filter, Time time, Listener listener) {
+    this.listener = listener;
     this.routeId = routeId;
     this.filter = filter;
     this.time = time;
@@ -76,7 +88,9 @@ public final class Refusals {
     // The rule may be an exception's text, which can quote the request. The detail cannot leak more
     // than the client is told.
     note(exchange, problem::detail);
-    log(problem.status(), rule, key);
+    listener.onRefusal(exchange, problem, key);
+    // A principal's own text may hold its claims.
+    log(problem.status(), rule, key instanceof Principal user ? user.getName() : key);
     ServerWebExchangeUtils.reset(
         exchange); // drops the headers of an upstream whose response failed
     return problem.writeTo(exchange);

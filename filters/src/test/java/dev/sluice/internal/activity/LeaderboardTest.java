@@ -3,6 +3,7 @@ package dev.sluice.internal.activity;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.key.Subject;
 import dev.sluice.core.internal.redis.TestRedis;
 import dev.sluice.internal.key.Key;
 import dev.sluice.internal.key.KeySource;
@@ -87,6 +88,11 @@ class LeaderboardTest {
         new Gateway(
             time ->
                 new LeaderboardStore() {
+                  @Override
+                  public Mono<Boolean> contains(String period, Subject subject) {
+                    return Mono.just(false);
+                  }
+
                   final LeaderboardStore memory = new MemoryLeaderboardStore(time);
 
                   @Override
@@ -167,7 +173,7 @@ class LeaderboardTest {
 
     @Override
     LeaderboardStore store() {
-      return new RedisLeaderboardStore(redis.redis());
+      return new RedisLeaderboardStore(redis.redis(), "");
     }
   }
 
@@ -177,7 +183,7 @@ class LeaderboardTest {
 
     @Override
     LeaderboardStore store() {
-      return new RedisLeaderboardStore(redis.redis());
+      return new RedisLeaderboardStore(redis.redis(), "");
     }
 
     @AfterEach

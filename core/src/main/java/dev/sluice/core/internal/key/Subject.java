@@ -22,15 +22,14 @@ public record Subject(String name, String key, String id) {
     return new Subject(name, StringUtils.truncate(key, MAX_KEY_LENGTH), stateId + source.mark());
   }
 
-  /**
-   * The subject with that id, if it can be one of the source's. Its key is not known, so the id
-   * stands in.
-   */
+  /** The subject with that id, if it is well formed. Its key is not known, so the id stands in. */
+  public static Optional<Subject> withId(String id, String name) {
+    return Optional.of(id).filter(ID.asMatchPredicate()).map(same -> new Subject(name, id, id));
+  }
+
+  /** The same, if it can be one of the source's. */
   public static Optional<Subject> withId(String id, String name, KeySpec source) {
-    return Optional.of(id)
-        .filter(ID.asMatchPredicate())
-        .map(same -> new Subject(name, id, id))
-        .filter(subject -> subject.isOf(source));
+    return withId(id, name).filter(subject -> subject.isOf(source));
   }
 
   /** False for a subject that is known only {@link #withId by its id}. */

@@ -1,0 +1,60 @@
+package dev.sluice.internal.admin;
+
+import dev.sluice.internal.config.LiveRoutes;
+import dev.sluice.internal.config.SluiceFilterFactory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.filter.OrderedGatewayFilter;
+import org.springframework.cloud.gateway.route.Route;
+
+/** Sluice's filters on the live routes, as each capability describes its own. */
+public final class RouteCatalog {
+  /** {@code kind} is such as {@code RateLimit}. A filter that takes no name has no view. */
+  public record Filter(String routeId, String kind, @Nullable FilterView view) {
+    /** What its refusals are recorded under. */
+    public String name() {
+      return view == null ? routeId : view.name();
+    }
+  }
+
+  private final LiveRoutes routes;
+  private final Supplier<List<AdminResource>> resources;
+
+  public RouteCatalog(LiveRoutes routes, Supplier<List<AdminResource>> resources) {
+    this.routes = routes;
+    this.resources = resources;
+  }
+
+  public List<Filter> filters() {
+    List<AdminResource> describers = resources.get();
+    return routes.all().stream().flatMap(route -> filtersOn(route, describers).stream()).toList();
+  }
+
+  List<Route> routes() {
+    return routes.all();
+  }
+
+  private static List<Filter> filtersOn(Route route, List<AdminResource> describers) {
+    // Every filter is an Object, so there is one item for each.
+    List<Object> settings = SluiceFilterFactory.settingsOn(route, Object.class).toList();
+    List<Filter> found = new ArrayList<>();
+    for (int i = 0; i < settings.size(); i++) {
+      GatewayFilter filter = route.getFilters().get(i);
+      Object own = settings.get(i);
+      if (SluiceFilterFactory.isOurs(filter)) {
+        FilterView view =
+            describers.stream()
+                .flatMap(each -> each.describe(own).stream())
+                .findFirst()
+                .orElse(null);
+        Object named =
+            filter instanceof OrderedGatewayFilter ordered ? ordered.getDelegate() : filter;
+        found.add(new Filter(route.getId(), named.toString(), view));
+      }
+    }
+    return found;
+  }
+}

@@ -1,0 +1,35 @@
+package dev.sluice.gateway.history;
+
+import dev.sluice.core.internal.config.ConditionalOnSluiceEnabled;
+import dev.sluice.core.internal.config.CoreProperties;
+import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.redis.RedisConnector;
+import dev.sluice.internal.activity.Activity;
+import dev.sluice.internal.admin.AdminResource;
+import io.micrometer.core.instrument.MeterRegistry;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnSluiceEnabled
+class HistoryConfiguration {
+  @Bean
+  HistoryStore historyStore(CoreProperties properties, RedisConnector redis) {
+    return properties.usesRedis()
+        ? new RedisHistoryStore(
+            redis.at("sluice.rate-limit.redis-url", properties.rateLimit().redisUrl()))
+        : new MemoryHistoryStore();
+  }
+
+  @Bean
+  HistoryRecorder historyRecorder(
+      HistoryStore store, MeterRegistry registry, Activity activity, Time time) {
+    return new HistoryRecorder(
+        store, new TrafficMeters(registry, activity::refusedByRoute)::takeByRoute, time);
+  }
+
+  @Bean
+  AdminResource historyAdmin(HistoryStore store, Time time) {
+    return new HistoryAdmin(store, time);
+  }
+}
