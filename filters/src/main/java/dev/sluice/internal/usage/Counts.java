@@ -14,6 +14,11 @@ record Counts(long requests, long cost, long refused) {
     return new Counts(requests - other.requests, cost - other.cost, refused - other.refused);
   }
 
+  /** A stored count is negative only if the store has lost what was then corrected. */
+  Counts atLeastZero() {
+    return new Counts(Math.max(0, requests), Math.max(0, cost), Math.max(0, refused));
+  }
+
   boolean isZero() {
     return requests == 0 && cost == 0 && refused == 0;
   }

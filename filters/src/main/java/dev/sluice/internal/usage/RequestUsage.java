@@ -114,9 +114,11 @@ public final class RequestUsage {
   /** Covers the requests that a filter answers itself: with a refusal, or as from the cache. */
   void ended(ServerWebExchange exchange, SignalType signal) {
     if (signal == SignalType.ON_ERROR) {
-      return;
+      return; // A call that failed at the upstream was admitted all the same.
     }
-    if (signal == SignalType.ON_COMPLETE || exchange.getResponse().isCommitted()) {
+    if (Refusals.isRefused(exchange)) {
+      exclude();
+    } else if (signal == SignalType.ON_COMPLETE || exchange.getResponse().isCommitted()) {
       passed();
     }
   }

@@ -1,8 +1,8 @@
 package dev.sluice.internal.usage;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.Arrays;
 import java.util.Optional;
 
 /** What a row of usage is about: a verified user, and a RateLimit's name or a route's id. */
@@ -15,6 +15,11 @@ record RowId(String user, String name) {
 
   /** The multiplier of Fibonacci hashing, which spreads ids that differ in their last digit. */
   private static final int GOLDEN_RATIO = 0x9E3779B9;
+
+  /** No name is empty, so this sorts just before the user's rows. */
+  static RowId before(String user) {
+    return new RowId(user, "");
+  }
 
   static int shardOf(String user) {
     return ((user.hashCode() * GOLDEN_RATIO) >>> 16) % SHARDS;
@@ -31,8 +36,8 @@ record RowId(String user, String name) {
     return user + SEPARATOR + name;
   }
 
-  /** By user and then by name, as Redis sorts the encoded forms. */
-  static int compare(RowId a, RowId b) {
-    return Arrays.compareUnsigned(a.encode().getBytes(UTF_8), b.encode().getBytes(UTF_8));
+  /** Text that sorts as Redis sorts the encoded form: by its bytes in UTF-8. */
+  String sortKey() {
+    return new String(encode().getBytes(UTF_8), ISO_8859_1);
   }
 }

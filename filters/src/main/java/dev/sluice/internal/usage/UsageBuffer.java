@@ -7,6 +7,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * lock, so each addition is in exactly one batch.
  */
 final class UsageBuffer {
-  private static final int BYTES_PER_SUM = 200;
+  private static final int BYTES_PER_SUM = 240;
 
   private record RowDay(RowId row, LocalDate day) {
     long bytes() {
@@ -31,6 +32,9 @@ final class UsageBuffer {
   private long bytes;
   private long sequence;
   private @Nullable Batch unconfirmed;
+
+  /** The attempts to send {@link #unconfirmed}, less those that surely had no effect. */
+  private int possibleWrites;
 
   UsageBuffer(int shard, long capacityBytes) {
     this.shard = shard;
@@ -55,28 +59,41 @@ final class UsageBuffer {
 
   /** The batch that awaits confirmation, or else a new one; null if there is nothing to store. */
   synchronized @Nullable Batch nextBatch() {
-    if (unconfirmed != null || open.isEmpty()) {
-      return unconfirmed;
+    if (unconfirmed == null && !open.isEmpty()) {
+      unconfirmed = takeOldest();
+      possibleWrites = 0;
     }
+    possibleWrites++;
+    return unconfirmed;
+  }
+
+  private Batch takeOldest() {
     YearMonth month = YearMonth.from(open.keySet().iterator().next().day);
     List<Batch.Change> changes = new ArrayList<>();
     Iterator<Map.Entry<RowDay, Counts>> sums = open.entrySet().iterator();
     while (sums.hasNext() && changes.size() < Batch.MAX_CHANGES) {
       Map.Entry<RowDay, Counts> sum = sums.next();
       RowDay key = sum.getKey();
-      if (YearMonth.from(key.day).equals(month)) {
-        changes.add(new Batch.Change(key.row, key.day, sum.getValue()));
-        bytes -= key.bytes();
-        sums.remove();
+      if (!YearMonth.from(key.day).equals(month)) {
+        break;
       }
+      changes.add(new Batch.Change(key.row, key.day, sum.getValue()));
+      bytes -= key.bytes();
+      sums.remove();
     }
-    unconfirmed = new Batch(shard, ++sequence, month, changes);
-    return unconfirmed;
+    return new Batch(shard, ++sequence, month, changes);
   }
 
   synchronized void confirm(Batch batch) {
-    if (unconfirmed != null && unconfirmed.sequence() == batch.sequence()) {
+    if (batch.sequence() == sequence) {
       unconfirmed = null;
+    }
+  }
+
+  /** An attempt to send the batch has failed without reaching the store's data. */
+  synchronized void notWritten(Batch batch) {
+    if (batch.sequence() == sequence) {
+      possibleWrites--;
     }
   }
 
@@ -85,14 +102,11 @@ final class UsageBuffer {
     return open.size() + (unconfirmed == null ? 0 : unconfirmed.changes().size());
   }
 
-  /** What was sent without a confirmation. The store may have it. */
-  synchronized List<Batch.Change> unconfirmed() {
-    return unconfirmed == null ? List.of() : unconfirmed.changes();
-  }
-
-  synchronized List<Batch.Change> unsent() {
-    return open.entrySet().stream()
-        .map(sum -> new Batch.Change(sum.getKey().row, sum.getKey().day, sum.getValue()))
-        .toList();
+  /** Shows each sum that is held, and whether the store may have it although it has not said so. */
+  synchronized void forEach(BiConsumer<Batch.Change, Boolean> action) {
+    if (unconfirmed != null) {
+      unconfirmed.changes().forEach(change -> action.accept(change, possibleWrites > 0));
+    }
+    open.forEach((key, sum) -> action.accept(new Batch.Change(key.row, key.day, sum), false));
   }
 }

@@ -2,24 +2,19 @@ package dev.sluice.internal.usage;
 
 import dev.sluice.core.internal.config.Time;
 import java.time.LocalDate;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
-/** Records what verified users use, in this process. */
+/** Gives each request of a verified user its {@link RequestUsage}. */
 public final class UsageRecorder {
-  private final List<UsageBuffer> shards;
+  private final UsageWriter writer;
   private final Time time;
 
-  UsageRecorder(Time time, long capacityBytes) {
+  UsageRecorder(UsageWriter writer, Time time) {
+    this.writer = writer;
     this.time = time;
-    this.shards =
-        IntStream.range(0, RowId.SHARDS)
-            .mapToObj(shard -> new UsageBuffer(shard, capacityBytes / RowId.SHARDS))
-            .toList();
   }
 
   /** Runs the rest of the chain for a verified user, with a {@link RequestUsage}. */
@@ -39,6 +34,6 @@ public final class UsageRecorder {
   }
 
   boolean add(RowId row, LocalDate day, Counts counts, boolean correction) {
-    return shards.get(RowId.shardOf(row.user())).add(row, day, counts, correction);
+    return writer.add(row, day, counts, correction);
   }
 }
