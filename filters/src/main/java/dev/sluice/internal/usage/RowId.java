@@ -7,8 +7,10 @@ import java.util.Optional;
 
 /** What a row of usage is about: a verified user, and a RateLimit's name or a route's id. */
 record RowId(String user, String name) {
+  private static final int SHARD_BITS = 6;
+
   /** Part of the stored format. All rows of a user are in one shard. */
-  static final int SHARDS = 64;
+  static final int SHARDS = 1 << SHARD_BITS;
 
   /** A user may contain it, but a name does not. */
   private static final char SEPARATOR = '\0';
@@ -22,7 +24,7 @@ record RowId(String user, String name) {
   }
 
   static int shardOf(String user) {
-    return ((user.hashCode() * GOLDEN_RATIO) >>> 16) % SHARDS;
+    return (user.hashCode() * GOLDEN_RATIO) >>> (Integer.SIZE - SHARD_BITS);
   }
 
   static Optional<RowId> decode(String encoded) {

@@ -38,7 +38,7 @@ class UsageStoreTest {
   @Test
   void usersKeepTheirShards() {
     assertThat(Stream.of("ann", "bob", "user-1", "user-2").map(RowId::shardOf))
-        .containsExactly(3, 33, 55, 47);
+        .containsExactly(48, 27, 36, 12);
   }
 
   @Nested

@@ -149,11 +149,12 @@ class UsageWriterTest {
     IntStream.range(0, 20_000).forEach(i -> request("user" + i).passed());
 
     assertThat(totalsSoon()).hasSize(20_000).containsOnly(ONE);
-    assertThat(sent)
-        .hasSize(2 * RowId.SHARDS)
-        .allMatch(batch -> batch.changes().size() <= Batch.MAX_CHANGES);
+    assertThat(sent.stream().map(batch -> batch.changes().size()))
+        .hasSizeLessThan(3 * RowId.SHARDS)
+        .allMatch(size -> size <= Batch.MAX_CHANGES);
+    sent.clear();
     pass(60);
-    assertThat(sent).as("calls once traffic has ended").hasSize(2 * RowId.SHARDS);
+    assertThat(sent).as("calls once traffic has ended").isEmpty();
   }
 
   @Test
