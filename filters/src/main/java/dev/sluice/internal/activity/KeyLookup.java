@@ -7,7 +7,6 @@ import dev.sluice.internal.admin.FilterView;
 import dev.sluice.internal.admin.RouteCatalog;
 import dev.sluice.internal.admin.RouteCatalog.Filter;
 import dev.sluice.internal.http.RefusalException;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,7 +25,19 @@ public final class KeyLookup {
       String id,
       boolean seen,
       @Nullable Refusal lastRefusal,
-      @Nullable Refusal lastShadowRefusal) {}
+      @Nullable Refusal lastShadowRefusal) {
+    /** Shows the first key that was seen. */
+    KeyActivity merge(KeyActivity other) {
+      KeyActivity shown = seen || !other.seen ? this : other;
+      return new KeyActivity(
+          name,
+          shown.key,
+          shown.id,
+          shown.seen,
+          later(lastRefusal, other.lastRefusal),
+          later(lastShadowRefusal, other.lastShadowRefusal));
+    }
+  }
 
   private final Activity activity;
   private final RouteCatalog catalog;
@@ -53,7 +64,7 @@ public final class KeyLookup {
         .defaultIfEmpty(subject);
   }
 
-  /** {@code known} are subjects that the caller has found for the request; the first is shown. */
+  /** {@code known} are subjects that the caller has found for the request. */
   public Mono<KeyActivity> find(AdminRequest request, List<Subject> known) {
     List<Filter> filters = request.filters("filter", catalog.filters().stream(), Filter::name);
     List<Subject> subjects =
@@ -64,8 +75,8 @@ public final class KeyLookup {
     }
     return Flux.fromIterable(subjects)
         .concatMap(this::withDisplayKey)
-        .collectList()
-        .flatMap(shown -> activityOf(shown, filters));
+        .concatMap(subject -> activityOf(subject, filters))
+        .reduce(KeyActivity::merge);
   }
 
   private Stream<Subject> subjectsOf(AdminRequest request, List<Filter> filters) {
@@ -89,49 +100,39 @@ public final class KeyLookup {
         .filter(view -> view.key() != null);
   }
 
-  private Mono<KeyActivity> activityOf(List<Subject> subjects, List<Filter> filters) {
-    Subject shown = subjects.get(0);
-    List<String> ids = subjects.stream().map(Subject::stateId).toList();
-    Mono<Optional<Refusal>> real =
-        latest(Flux.merge(refusals(ids), refusalsOfUser(subjects, filters)));
-    Mono<Optional<Refusal>> shadow =
-        latest(refusals(ids.stream().map(LastRefusals::shadowId).toList()));
-    Mono<Boolean> counted =
-        Flux.fromIterable(subjects).filterWhen(activity.busiest::hasCounted).hasElements();
-    return Mono.zip(real, shadow, counted)
-        .map(
-            found ->
-                new KeyActivity(
-                    shown.name(),
-                    shown.key(),
-                    shown.id(),
-                    found.getT1().isPresent() || found.getT2().isPresent() || found.getT3(),
-                    found.getT1().orElse(null),
-                    found.getT2().orElse(null)));
+  private Mono<KeyActivity> activityOf(Subject subject, List<Filter> filters) {
+    String shadowId = LastRefusals.shadowId(subject.stateId());
+    String userId = LastRefusals.userId(subject.key());
+    return activity
+        .lastRefusals
+        .find(List.of(subject.stateId(), shadowId, userId))
+        .zipWith(
+            activity.busiest.hasCounted(subject),
+            (byId, counted) -> {
+              Refusal ofUser = byId.get(userId);
+              Refusal real =
+                  later(
+                      byId.get(subject.stateId()),
+                      ofUser != null && concerns(ofUser, subject, filters) ? ofUser : null);
+              Refusal shadow = byId.get(shadowId);
+              boolean seen = counted || real != null || shadow != null;
+              return new KeyActivity(
+                  subject.name(), subject.key(), subject.id(), seen, real, shadow);
+            });
   }
 
-  /** Where the key is a user, another key's filter on the same routes may have refused them. */
-  private Flux<Refusal> refusalsOfUser(List<Subject> subjects, List<Filter> filters) {
+  /**
+   * Where the key is a user, a filter with another key may have refused them on the same routes.
+   */
+  private boolean concerns(Refusal ofUser, Subject subject, List<Filter> filters) {
     String byUser = activity.user.toString();
-    boolean countsUsers =
-        views(filters).findAny().isEmpty()
-            || views(filters).anyMatch(view -> byUser.equals(view.key()));
-    List<String> ids =
-        subjects.stream()
-            .filter(subject -> countsUsers && subject.isOf(activity.user.spec()))
-            .map(subject -> LastRefusals.userId(subject.key()))
-            .toList();
-    return refusals(ids)
-        .filter(
-            refusal ->
-                filters.stream().anyMatch(filter -> filter.routeId().equals(refusal.route())));
+    return subject.isOf(activity.user.spec())
+        && (views(filters).findAny().isEmpty()
+            || views(filters).anyMatch(view -> byUser.equals(view.key())))
+        && filters.stream().anyMatch(filter -> filter.routeId().equals(ofUser.route()));
   }
 
-  Flux<Refusal> refusals(List<String> ids) {
-    return activity.lastRefusals.find(ids).flatMapIterable(Map::values);
-  }
-
-  static Mono<Optional<Refusal>> latest(Flux<Refusal> refusals) {
-    return refusals.collectList().map(all -> all.stream().max(Comparator.comparing(Refusal::time)));
+  private static @Nullable Refusal later(@Nullable Refusal one, @Nullable Refusal other) {
+    return one == null || (other != null && other.time().isAfter(one.time())) ? other : one;
   }
 }

@@ -4,6 +4,8 @@ import dev.sluice.core.internal.config.ConditionalOnSluiceEnabled;
 import dev.sluice.core.internal.config.CoreProperties;
 import dev.sluice.core.internal.redis.RedisConnector;
 import dev.sluice.internal.config.RouteCheck;
+import dev.sluice.internal.config.SluiceProperties;
+import java.io.IOException;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -12,7 +14,6 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.cloud.gateway.config.GatewayProperties;
 import org.springframework.cloud.gateway.route.RouteDefinitionLocator;
 import org.springframework.context.annotation.Bean;
-import org.springframework.core.env.Environment;
 import reactor.core.publisher.Mono;
 
 @AutoConfiguration
@@ -31,13 +32,18 @@ class AdminAutoConfiguration {
       ObjectProvider<RouteDefinitionLocator> definitions,
       ObjectProvider<GatewayProperties> gateway,
       ObjectProvider<RouteCheck> check,
-      Environment environment) {
+      SluiceProperties properties) {
     return new RoutesAdmin(
         catalog,
         Mono.fromSupplier(definitions::getIfAvailable)
             .flatMapMany(RouteDefinitionLocator::getRouteDefinitions),
         route -> check.getObject().filtersOf(route, gateway.getObject().getDefaultFilters()),
-        !"decide".equalsIgnoreCase(environment.getProperty("sluice.mode")));
+        properties.mode() == SluiceProperties.Mode.PROXY);
+  }
+
+  @Bean
+  AdminResource sluiceOpenApi() throws IOException {
+    return new OpenApiAdmin();
   }
 
   @Bean
