@@ -54,6 +54,7 @@ public final class LocalBuckets extends RedisLifecycle {
     this.byId =
         Caffeine.newBuilder()
             .maximumSize(maxKeys)
+            .executor(Runnable::run) // Evicting a key costs less than waking a thread for it.
             .<String, List<LocalBucket>>evictionListener(
                 (id, evicted, cause) ->
                     requireNonNull(evicted).forEach(bucket -> bucket.close().subscribe()))
