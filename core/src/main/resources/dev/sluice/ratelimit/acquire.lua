@@ -11,9 +11,9 @@ local INSUFFICIENT, HELD, RECALLED = 0, 1, 2
 local now = require('redis/clock')
 local key_state = require('ratelimit/key-state')
 local limit_args = require('ratelimit/limit-args')
-local lease_id, wanted, recall_timeout, processes, may_be_exclusive, returned_id, unspent, refund,
-  max_age, min_age, ban_duration, charge_id, confirmed, total, per_limit =
-  struct.unpack('>dddddddddddddd', ARGV[2])
+local lease_id, wanted, recall_timeout, processes, may_be_exclusive, long_lived, returned_id, unspent,
+  refund, max_age, min_age, ban_duration, charge_id, confirmed, total, per_limit =
+  struct.unpack('>ddddddddddddddd', ARGV[2])
 
 local buckets = key_state.read(KEYS[1])
 local limits, behind = limit_args.open(key_state, buckets, 4, now, returned_id)
@@ -38,7 +38,7 @@ local owed = charge_id > 0 and require('ratelimit/receipts').record(buckets, cha
 local tokens_returned, recall_pending, has_leases, available = refund > 0, false, false, math.huge
 for index, limit in ipairs(limits) do
   local bucket, algorithm = limit.bucket, limit.algorithm
-  local refill_age, still_used = struct.unpack('>dd', ARGV[2], per_limit + 16 * (index - 1))
+  local refill_age, first_half_age, still_used = struct.unpack('>ddd', ARGV[2], per_limit + 24 * (index - 1))
   for i = #bucket.leases, 1, -1 do
     local lease = bucket.leases[i]
     recall_pending = recall_pending or is_awaited(lease)
@@ -47,7 +47,7 @@ for index, limit in ipairs(limits) do
       bucket.used = bucket.used - unspent
       tokens_returned = tokens_returned or lease.recalled_at > 0
       if algorithm.credit_refill then
-        algorithm.credit_refill(bucket, limit, lease.tokens - unspent, now - refill_age)
+        algorithm.credit_refill(bucket, limit, lease.tokens, unspent, now - refill_age, now - first_half_age)
         algorithm.advance(bucket, limit, now)
       end
     end
@@ -103,12 +103,12 @@ if leased < math.max(cost, 1) then
   leased = 0
 end
 
--- Recalls other processes' leases if they could cover the request that was refused, or if their
--- holders know too little of what has been taken.
+-- Recalls other processes' leases if they could cover the request that was refused, if their holders
+-- know too little of what has been taken, or if they are costly to account for.
 local awaits_leases = leases_would_cover and recall_timeout > 0
 if affects_holders and not recalled then
   recalled = leases.recall_if(limits, now, function(lease, limit)
-    return awaits_leases or leases.is_stale(lease, limit, leased, now)
+    return awaits_leases or leases.is_stale(lease, limit, leased, now) or leases.has_long_history(limit)
   end)
 end
 if recalled then
@@ -123,12 +123,12 @@ local result, ttl = { admitted, leased, other_leases, banned_for }, banned_for
 for i, limit in ipairs(limits) do
   local bucket = limit.bucket
   if leased > 0 then
-    key_state.add_lease(bucket, lease_id, leased, now)
+    key_state.add_lease(bucket, lease_id, leased, long_lived > 0, now)
   end
   local full_in = limit_args.time_until(limit, limit.burst, now)
   result[3 * i + 2], result[3 * i + 3] = limit.burst - bucket.used, full_in
   result[3 * i + 4] = refused and limit_args.time_until(limit, cost, now) or 0
-  ttl = math.max(ttl, full_in + (bucket.leases[1] and limit_args.LEASE_EXPIRY or 0))
+  ttl = math.max(ttl, full_in)
 end
 
 key_state.write(KEYS[1], buckets, now, ttl, #buckets > #limits)

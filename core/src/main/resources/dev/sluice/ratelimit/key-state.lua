@@ -5,8 +5,13 @@
 --   2...  for each lease: its id, tokens and time of grant; and the time of its recall or, until
 --         then, minus what was used at its grant
 --   b, f  its last burst, and its state under former, higher bursts; see change-burst.lua
--- Times are in microseconds.
+-- A long lease has minus its id, and its time of grant is stored 25 s late. While one is open, the
+-- last bucket is a receipt of nothing. So a script that knows only short leases, as in a rolling
+-- upgrade, neither ends it early nor shortens the key's life. Times are in microseconds.
 local BAN = 0 -- the tag of a bucket whose timestamp is the end of a ban
+local KEEP_TTL = -2 ^ 48 -- the tag of the receipt of nothing
+local SHORT_EXPIRY = 7000000 -- a short lease's lifetime, and 2 s for its return to arrive
+local LONG_EXTENSION = 25000000
 local key_state = {}
 
 local function new_bucket(tag, timestamp)
@@ -27,9 +32,10 @@ function key_state.read(key)
       bucket.idle, bucket.burst, bucket.former = extra[1], extra.b, extra.f
       for j = 2, #extra, 4 do
         bucket.leases[#bucket.leases + 1] = {
-          id = extra[j],
+          id = math.abs(extra[j]),
           tokens = extra[j + 1],
-          granted_at = extra[j + 2],
+          granted_at = extra[j + 2] - (extra[j] < 0 and LONG_EXTENSION or 0),
+          expires_at = extra[j + 2] + SHORT_EXPIRY,
           recalled_at = math.max(0, extra[j + 3]),
           used_at_grant = math.max(0, -extra[j + 3]),
         }
@@ -37,7 +43,7 @@ function key_state.read(key)
       end
       i = i + 1
     end
-    buckets[#buckets + 1] = bucket
+    buckets[#buckets + 1] = bucket.tag ~= KEEP_TTL and bucket or nil
   end
   return buckets
 end
@@ -68,10 +74,16 @@ function key_state.banned_for(buckets, now)
   return ban and math.max(0, ban.timestamp - now) or 0
 end
 
-function key_state.add_lease(bucket, id, tokens, now)
+function key_state.add_lease(bucket, id, tokens, long_lived, now)
   bucket.idle = bucket.leases[1] and bucket.idle or {}
-  bucket.leases[#bucket.leases + 1] =
-    { id = id, tokens = tokens, granted_at = now, recalled_at = 0, used_at_grant = bucket.used }
+  bucket.leases[#bucket.leases + 1] = {
+    id = id,
+    tokens = tokens,
+    granted_at = now,
+    expires_at = now + SHORT_EXPIRY + (long_lived and LONG_EXTENSION or 0),
+    recalled_at = 0,
+    used_at_grant = bucket.used,
+  }
   bucket.used, bucket.leased = bucket.used + tokens, bucket.leased + tokens
 end
 
@@ -89,22 +101,31 @@ local function pack(bucket)
   end
   local extra = { bucket.leases[1] and bucket.idle, b = burst or nil, f = bucket.former }
   for i, lease in ipairs(bucket.leases) do
-    extra[4 * i - 2], extra[4 * i - 1], extra[4 * i] = lease.id, lease.tokens, lease.granted_at
+    local stored_at = lease.expires_at - SHORT_EXPIRY
+    extra[4 * i - 2] = stored_at > lease.granted_at and -lease.id or lease.id
+    extra[4 * i - 1], extra[4 * i] = lease.tokens, stored_at
     extra[4 * i + 1] = lease.recalled_at > 0 and lease.recalled_at or 0 - lease.used_at_grant
   end
   return cmsgpack.pack(bucket.tag, bucket.used, bucket.timestamp, extra)
 end
 
--- Stores the buckets for `ttl`. The counts of limits that the caller does not have may need longer.
+-- Stores the buckets until `ttl` after their last lease expires. The counts of limits that the caller
+-- does not have may need longer.
 function key_state.write(key, buckets, now, ttl, has_others)
-  local packed = {}
+  local packed, leased_until = {}, now
   for _, bucket in ipairs(buckets) do
     if bucket.tag >= 0 or bucket.timestamp > now then
       packed[#packed + 1] = pack(bucket)
       has_others = has_others or bucket.former
+      for i = 1, #bucket.leases do
+        leased_until = math.max(leased_until, bucket.leases[i].expires_at)
+      end
     end
   end
-  local millis = math.ceil(ttl / 1000) + 1000
+  if leased_until > now + SHORT_EXPIRY then
+    packed[#packed + 1] = cmsgpack.pack(KEEP_TTL, 0, leased_until)
+  end
+  local millis = math.ceil((leased_until - now + ttl) / 1000) + 1000
   if has_others then
     millis = math.max(millis, redis.call('PTTL', key))
   end

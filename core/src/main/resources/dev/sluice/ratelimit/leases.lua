@@ -1,15 +1,12 @@
 -- The size of a new lease, and when open ones are recalled. TokenLease.java explains the rules.
 local MAX_LEASES = 64
-local POOL_DIVISOR = 50 -- shared leases together hold 2% of the burst at most
 local DRIFT_DIVISOR = 25 -- a holder may overstate what is left by 4% of the burst
+local LONG_HISTORY = 16 -- idle periods
 local leases = {}
 
-local function pool(limit)
-  return math.floor(limit.burst / POOL_DIVISOR)
-end
-
-local function max_shared(limit, processes)
-  return math.ceil(pool(limit) / processes)
+-- One process's part of the pool.
+local function part(limit, processes)
+  return math.ceil(limit.pool / processes)
 end
 
 function leases.max_size(limit, processes, may_be_exclusive)
@@ -22,11 +19,19 @@ function leases.max_size(limit, processes, may_be_exclusive)
   if may_be_exclusive and holders == 1 then
     return size
   end
-  return math.min(size, max_shared(limit, processes), pool(limit) - bucket.leased)
+  local own, drift = part(limit, processes), math.floor(limit.burst / DRIFT_DIVISOR)
+  local from_pool = math.min(own, limit.pool - math.min(bucket.leased, (holders - 1) * own))
+  local from_headroom = holders <= processes and math.min(2 * own, drift - bucket.used) or 0
+  return math.min(size, math.max(from_pool, from_headroom), drift - bucket.leased)
 end
 
 function leases.is_exclusive(lease, limit, processes)
-  return lease.tokens > max_shared(limit, processes)
+  return lease.tokens > 2 * part(limit, processes)
+end
+
+-- Whether leases beyond the pool keep too many idle periods from being merged; see idle-periods.lua.
+function leases.has_long_history(limit)
+  return limit.bucket.leased > limit.pool and #limit.bucket.idle > LONG_HISTORY
 end
 
 -- Whether its holder would overstate what is left by too much, once `more` tokens are taken.

@@ -3,8 +3,9 @@
 -- KEYS  the key's state; then the log of each sliding window
 -- ARGV  from some index on, each limit as packed doubles: tag, count, period, burst, and for a
 --       calendar window the starts of four windows around the caller's time
-local limit_args = { LEASE_EXPIRY = 7000000 } -- a lease's lifetime, and 2 s for its return to arrive
+local limit_args = {}
 local MAX_WAIT = 3153600000000000
+local POOL_DIVISOR = 50 -- a client may be refused 2% of the burst early
 
 -- An algorithm has advance, refund and time_until. It may have on_spend; tokens_refilled_in if it
 -- refills; and max_lease and credit_refill if it grants leases. Only those in use are built.
@@ -26,7 +27,8 @@ function limit_args.open(key_state, buckets, first, now, returned_id, read_only)
   for i = first, #ARGV do
     local tag, count, period, burst = struct.unpack('>dddd', ARGV[i])
     local algorithm, bucket = algorithm_of(tag % 4), key_state.find_or_add(buckets, tag, now)
-    local limit = { count = count, period = period, burst = burst, algorithm = algorithm, bucket = bucket }
+    local pool = math.floor(burst / POOL_DIVISOR)
+    local limit = { count = count, period = period, burst = burst, pool = pool, algorithm = algorithm, bucket = bucket }
     if tag % 4 == 2 then
       logs = logs + 1
       limit.log, limit.read_only = KEYS[logs], read_only
@@ -37,11 +39,17 @@ function limit_args.open(key_state, buckets, first, now, returned_id, read_only)
       require('ratelimit/algorithm/change-burst')(bucket, limit)
     end
     bucket.burst = algorithm.tokens_refilled_in and burst
-    local oldest = bucket.leases[1]
-    while oldest and oldest.id ~= returned_id and oldest.granted_at + limit_args.LEASE_EXPIRY <= now do
-      algorithm.advance(bucket, limit, oldest.granted_at + limit_args.LEASE_EXPIRY)
-      key_state.remove_lease(bucket, 1)
-      oldest = bucket.leases[1]
+    local index = 1
+    while bucket.leases[index] do
+      local lease = bucket.leases[index]
+      if lease.id == returned_id or lease.expires_at > now then
+        index = index + 1
+      else
+        if lease.expires_at > bucket.timestamp then -- going back in time would refill twice
+          algorithm.advance(bucket, limit, lease.expires_at)
+        end
+        key_state.remove_lease(bucket, index)
+      end
     end
     behind = algorithm.advance(bucket, limit, now) or behind
     all[#all + 1] = limit

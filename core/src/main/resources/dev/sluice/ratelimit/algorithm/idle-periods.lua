@@ -1,10 +1,18 @@
 -- The periods in which a token bucket's refill was idle while leases were open, as {from, to},
 -- oldest first. TokenLease.java explains their use.
-local MAX_PERIODS = 6
+local USUAL_PERIODS, MAX_PERIODS = 6, 32
 local idle = {}
 
+function idle.length_since(periods, since)
+  local length = 0
+  for _, period in ipairs(periods) do
+    length = length + math.max(0, period[2] - math.max(period[1], since))
+  end
+  return length
+end
+
 -- Adds the newest period, and drops those that ended before any open lease was granted.
-function idle.add(periods, from, to, oldest_grant)
+function idle.add(periods, from, to, oldest_grant, needed)
   local kept = {}
   for _, period in ipairs(periods) do
     kept[#kept + 1] = period[2] > oldest_grant and period or nil
@@ -14,20 +22,13 @@ function idle.add(periods, from, to, oldest_grant)
   elseif from < to then
     kept[#kept + 1] = { from, to }
   end
-  -- Moving a period earlier can only deny a credit, so the oldest two may be merged.
-  while #kept > MAX_PERIODS do
+  -- Moving a period earlier can only deny a credit, so the oldest two may be merged. It denies
+  -- none that matters if the others last for `needed`.
+  while #kept > MAX_PERIODS or #kept > USUAL_PERIODS and idle.length_since(kept, kept[3][1]) >= needed do
     local second = table.remove(kept, 2)
     kept[1][2] = kept[1][2] + second[2] - second[1]
   end
   return kept
-end
-
-function idle.length_since(periods, since)
-  local length = 0
-  for _, period in ipairs(periods) do
-    length = length + math.max(0, period[2] - math.max(period[1], since))
-  end
-  return length
 end
 
 -- Removes the earliest `length` after `since`, because later time can serve more leases.

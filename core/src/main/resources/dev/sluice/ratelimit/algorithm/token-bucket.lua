@@ -26,20 +26,29 @@ function token_bucket.advance(bucket, limit, now)
   else
     if bucket.leases[1] then
       local idle_from = math.min(now, from + time_to_refill(spent, limit))
-      bucket.idle = idle_periods().add(bucket.idle, idle_from, now, bucket.leases[1].granted_at)
+      local beyond_pool = time_to_refill(bucket.leased - limit.pool, limit)
+      bucket.idle = idle_periods().add(bucket.idle, idle_from, now, bucket.leases[1].granted_at, beyond_pool)
     end
     bucket.used, bucket.timestamp = bucket.leased, now
   end
 end
 
--- Refills a returned lease's spent tokens from the idle time since `refill_start`.
-function token_bucket.credit_refill(bucket, limit, spent, refill_start)
-  local idle = idle_periods()
+-- Refills spent tokens from the idle time since `refill_start`.
+local function credit(idle, bucket, limit, spent, refill_start)
   local length = math.min(time_to_refill(spent, limit), idle.length_since(bucket.idle, refill_start))
   local refilled = math.min(spent, tokens_refilled_in(length, limit))
   bucket.idle = idle.consume(bucket.idle, refill_start, length)
   bucket.used = bucket.used - refilled
   bucket.timestamp = bucket.timestamp - math.max(0, length - time_to_refill(refilled, limit))
+end
+
+-- Refills what was spent of a returned lease, half by half.
+function token_bucket.credit_refill(bucket, limit, tokens, unspent, refill_start, first_half_start)
+  local idle, spent, half = idle_periods(), tokens - unspent, math.ceil(tokens / 2)
+  credit(idle, bucket, limit, math.min(spent, half), first_half_start)
+  if spent > half then
+    credit(idle, bucket, limit, spent - half, refill_start + time_to_refill(half, limit))
+  end
 end
 
 function token_bucket.refund(bucket, _, tokens)

@@ -1,30 +1,88 @@
 package dev.sluice.core.ratelimit.local;
 
+import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.ratelimit.Algorithm;
 import dev.sluice.core.ratelimit.Limit;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Sizes a key's next lease from its recent demand. {@link TokenLease} has the formula. */
+/**
+ * Chooses the size and the lifetime of a key's next lease. The store may grant less; see {@link
+ * TokenLease}.
+ *
+ * <p>A <em>short</em> lease is for 5 s of demand. That saves few calls if requests come seconds
+ * apart, so such a key gets a <em>long</em> lease, for 30 s. That one is kept small enough to be
+ * shared, so it is in nobody's way:
+ *
+ * <pre>
+ * requested = tokens requested since the last call, which was t ago
+ * recent    = recent at the last call x exp(-t / 10 s) + requested x min(1, 10 s / t)
+ * short     = min(requested x 5 s / t, max(4 x requested, recent / 2))
+ * long      = min(4 x recent, 100 requests, burst / (25 x processes))
+ * </pre>
+ *
+ * <p>The long lease is chosen if it is at least half the short one. A key gets neither until two
+ * more requests are likely, since an unused lease costs a call to return.
+ */
 final class LeaseSizer {
   private static final int MAX_GROWTH = 4;
+  private static final double DECAY_MICROS = 10.0 * Time.SECOND;
+  private static final int MAX_LONG_LEASE_REQUESTS = 100;
+
+  /** Two requests reach this if they are about 2 s apart, and three if they are 6 s apart. */
+  private static final double MIN_RECENT_REQUESTS = 1.8;
+
   private static final long NEVER = Long.MIN_VALUE;
+
+  /** The lease to ask for. */
+  record Size(long tokens, boolean longLived) {
+    static final Size NONE = new Size(0, false);
+  }
 
   private final AtomicLong requestedTokens = new AtomicLong();
   private long lastCallMicros = NEVER;
+  private double recentTokens;
 
   /** Refused requests count too. This takes no lock. */
   void recordDemand(long cost) {
     requestedTokens.addAndGet(cost);
   }
 
-  /** The tokens to ask for: none, unless two more requests of this cost are likely. */
-  long nextSize(long cost, long nowMicros) {
+  Size nextSize(long cost, List<Limit> limits, int processes, long nowMicros) {
     long requested = requestedTokens.getAndSet(0);
-    double growth =
-        lastCallMicros == NEVER
-            ? 0
-            : (double) TokenLease.LIFETIME_MICROS / Math.max(1, nowMicros - lastCallMicros);
+    long previousCallMicros = lastCallMicros;
     lastCallMicros = nowMicros;
-    long wanted = (long) Math.min(Limit.MAX_TOKENS, requested * Math.min(MAX_GROWTH, growth));
-    return wanted >= 2 * cost ? wanted : 0;
+    if (previousCallMicros == NEVER) {
+      recentTokens = requested;
+      return Size.NONE;
+    }
+    double elapsed = Math.max(1, nowMicros - previousCallMicros);
+    recentTokens =
+        recentTokens * Math.exp(-elapsed / DECAY_MICROS)
+            + requested * Math.min(1, DECAY_MICROS / elapsed);
+    if (recentTokens < MIN_RECENT_REQUESTS * cost) {
+      return Size.NONE;
+    }
+
+    double forecast = requested * (TokenLease.LIFETIME_MICROS / elapsed);
+    double maxForecast = Math.max(MAX_GROWTH * (double) requested, recentTokens / 2);
+    long shortTokens = (long) Math.min(Limit.MAX_TOKENS, Math.min(forecast, maxForecast));
+    long longTokens = (long) Math.min(MAX_GROWTH * recentTokens, MAX_LONG_LEASE_REQUESTS * cost);
+    for (Limit limit : limits) {
+      longTokens = Math.min(longTokens, maxLongLease(limit, processes));
+    }
+    if (longTokens >= 2 * cost && 2 * longTokens >= shortTokens) {
+      return new Size(longTokens, true);
+    }
+    return shortTokens >= 2 * cost ? new Size(shortTokens, false) : Size.NONE;
+  }
+
+  /** The largest shared lease, rounded as in leases.lua; none if a window would cut it short. */
+  private static long maxLongLease(Limit limit, int processes) {
+    boolean endsEarly =
+        limit.algorithm() == Algorithm.FIXED_WINDOW
+            && limit.period().micros() < TokenLease.LONG_LIFETIME_MICROS;
+    long pool = limit.burst() / 50;
+    return endsEarly ? 0 : 2 * ((pool + processes - 1) / processes);
   }
 }

@@ -153,12 +153,21 @@ final class LocalBucket {
     recalledDuringCall = false;
     tokensReturnedDuringCall = false;
     List<Long> costs = waiters.nextBatch();
-    long wanted = closed ? 0 : leaseSizer.nextSize(costs.get(0), nowMicros);
-    long leaseId = wanted == 0 ? 0 : StoreRequest.newId();
+    int processes = store.instances();
+    LeaseSizer.Size wanted =
+        closed
+            ? LeaseSizer.Size.NONE
+            : leaseSizer.nextSize(costs.get(0), key.limits(), processes, nowMicros);
+    long leaseId = wanted.tokens() == 0 ? 0 : StoreRequest.newId();
     long recallTimeout = nowMicros >= noRecallBeforeMicros ? recallTimeoutMicros : 0;
     LeaseRequest next =
         new LeaseRequest(
-            leaseId, wanted, recallTimeout, store.instances(), nowMicros >= sharedUntilMicros);
+            leaseId,
+            wanted.tokens(),
+            recallTimeout,
+            processes,
+            nowMicros >= sharedUntilMicros,
+            wanted.longLived());
     return fallback.request(costs, next, closeLease(nowMicros));
   }
 
@@ -176,8 +185,7 @@ final class LocalBucket {
         recallDeadlineMicros = NO_RECALL;
       }
       if (result.leased() > 0) {
-        openLease(
-            new TokenLease(request.lease().leaseId(), reply), reply.receivedAtMicros(), decided);
+        openLease(new TokenLease(request.lease(), reply), reply.receivedAtMicros(), decided);
       }
       leaseUnwanted = result.leased() > 0 && (recalledDuringCall || closed);
     }

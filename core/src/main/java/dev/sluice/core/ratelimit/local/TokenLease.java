@@ -7,6 +7,7 @@ import dev.sluice.core.ratelimit.Decision.Outcome;
 import dev.sluice.core.ratelimit.Decision.Tier;
 import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.core.ratelimit.LimitStatus;
+import dev.sluice.core.ratelimit.store.StoreRequest.LeaseRequest;
 import dev.sluice.core.ratelimit.store.StoreRequest.LeaseReturn;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,11 +31,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <h2>Size</h2>
  *
- * <p>{@link LeaseSizer} asks for 5 s of recent demand. The store (acquire.lua) caps that, to leave
- * most tokens to others:
+ * <p>{@link LeaseSizer} asks for a short lease (5 s) or a long one (30 s). The store (acquire.lua)
+ * caps its size, to leave most tokens to others:
  *
  * <pre>
- * wanted  = tokens requested since the last call x min(4, 5 s / time since the last call)
  * share   = available / (4 x (open leases + 1))
  * granted = min(wanted, available, max(share, min(50 ms of refill, burst / 4)))
  * </pre>
@@ -50,21 +50,23 @@ import org.jspecify.annotations.Nullable;
  * lease, the store (leases.lua) grants only <em>shared</em> ones:
  *
  * <pre>
- * pool    = burst / 50
- * granted = min(the size above, pool / processes, pool - leased)
+ * pool          = burst / 50
+ * part          = pool / processes, rounded up
+ * from pool     = min(part, pool - what others hold, counting a part for each at most)
+ * from headroom = min(2 x part, burst / 25 - spent and not yet refilled - leased)
+ * granted       = min(the size above, max(from pool, from headroom), burst / 25 - leased)
  * </pre>
  *
- * <p>The store's count is ahead of an exact bucket's only by tokens that were spent before some
- * moment and are booked after it. They all lay in leases that were open at that moment, so a client
- * is refused at most 2% of the burst early. The store also recalls shared leases once a holder's
- * idea of what is left is 4% of the burst too high.
+ * <p>So shared leases together hold 2% of the burst, or 4% if next to nothing was used when they
+ * were granted. The store recalls them once a holder's idea of what is left is 4% of the burst too
+ * high.
  *
  * <h2>Example</h2>
  *
- * <p>Under {@code 1000/day}, a process was asked for 30 tokens in the 2 s since its last call, so
- * it wants 30 x 5 / 2 = 75. The store has 800 available and no other lease open: the share is 800 /
- * 4 = 200. It grants 75, which leaves 725. The process spends 60 and returns 15 after 5 s, which
- * makes 740. Had it crashed, the store would have counted all 75 as spent after 7 s.
+ * <p>Under {@code 1000/day}, a process was asked for 60 tokens in the 2 s since its last call, so
+ * it wants 60 x 5 / 2 = 150. The store has 800 available and no other lease open: the share is 800
+ * / 4 = 200. It grants 150, which leaves 650. The process spends 120 and returns 30 after 5 s,
+ * which makes 680. Had it crashed, the store would have counted all 150 as spent after 7 s.
  *
  * <h2>Refill</h2>
  *
@@ -77,9 +79,15 @@ import org.jspecify.annotations.Nullable;
  * <pre>refill start = max over i of (time at which token i was spent - i / rate), i from 0</pre>
  *
  * <p>That is the earliest time from which a steady refill reaches no token before it was spent.
+ *
+ * <p>One start makes early tokens look as recent as the last, so a lease's first half has a start
+ * of its own. The store's count is then ahead of an exact bucket's only by tokens that were spent
+ * before some moment, in a half that was not used up by then. That is less than one part for each
+ * process, so a client is refused at most 2% of the burst early.
  */
 final class TokenLease {
   static final long LIFETIME_MICROS = 5 * Time.SECOND;
+  static final long LONG_LIFETIME_MICROS = 30 * Time.SECOND;
 
   private static final long CLOSED = -1;
 
@@ -93,14 +101,19 @@ final class TokenLease {
   /** For each limit. It is raised before a token is handed out, so it is never too early. */
   private final AtomicLongArray refillStartMicros;
 
-  TokenLease(long id, StoreSnapshot grant) {
-    this.id = id;
+  /** The same for the first half of the tokens, rounded up. */
+  private final AtomicLongArray firstHalfStartMicros;
+
+  TokenLease(LeaseRequest request, StoreSnapshot grant) {
+    this.id = request.leaseId();
     this.grant = grant;
     this.unspent = new AtomicLong(grant.result().leased());
     this.refillStartMicros = new AtomicLongArray(grant.limits().size());
-    long lifetime = LIFETIME_MICROS;
+    this.firstHalfStartMicros = new AtomicLongArray(grant.limits().size());
+    long lifetime = request.longLived() ? LONG_LIFETIME_MICROS : LIFETIME_MICROS;
     for (int i = 0; i < grant.limits().size(); i++) {
       refillStartMicros.set(i, grant.requestedAtMicros());
+      firstHalfStartMicros.set(i, grant.requestedAtMicros());
       if (grant.limits().get(i).algorithm() == Algorithm.FIXED_WINDOW) {
         lifetime = Math.min(lifetime, grant.state(i).fullInMicros());
       }
@@ -147,7 +160,7 @@ final class TokenLease {
     long fullIn = grant.state(index).fullInMicros() - age;
     if (limit.algorithm() == Algorithm.TOKEN_BUCKET) {
       long spent = grant.result().leased() - left;
-      long refillAge = refillAgeMicros(index, nowMicros);
+      long refillAge = Math.max(0, nowMicros - refillStartMicros.get(index));
       remaining =
           Math.min(
               remaining + limit.tokensRefilledIn(age),
@@ -171,25 +184,33 @@ final class TokenLease {
   /** Ends the lease. Only its bucket calls this, once. */
   LeaseReturn close(long nowMicros) {
     long left = unspent.getAndSet(CLOSED);
-    List<Long> refillAges = new ArrayList<>(refillStartMicros.length());
-    for (int i = 0; i < refillStartMicros.length(); i++) {
-      refillAges.add(refillAgeMicros(i, nowMicros));
-    }
-    return new LeaseReturn(id, left, refillAges);
+    return new LeaseReturn(
+        id, left, ages(refillStartMicros, nowMicros), ages(firstHalfStartMicros, nowMicros));
   }
 
-  private long refillAgeMicros(int index, long nowMicros) {
-    return Math.max(0, nowMicros - refillStartMicros.get(index));
+  private static List<Long> ages(AtomicLongArray startMicros, long nowMicros) {
+    List<Long> ages = new ArrayList<>(startMicros.length());
+    for (int i = 0; i < startMicros.length(); i++) {
+      ages.add(Math.max(0, nowMicros - startMicros.get(i)));
+    }
+    return ages;
   }
 
   private void raiseRefillStarts(long spentBefore, long nowMicros) {
     for (int i = 0; i < refillStartMicros.length(); i++) {
       Limit limit = grant.limits().get(i);
       double refillMicros = (double) spentBefore * limit.period().micros() / limit.count();
-      long start = nowMicros - (long) Math.min(LIFETIME_MICROS, refillMicros);
-      if (start > refillStartMicros.get(i)) {
-        refillStartMicros.accumulateAndGet(i, start, Math::max);
+      long start = nowMicros - (long) Math.min(LONG_LIFETIME_MICROS, refillMicros);
+      raise(refillStartMicros, i, start);
+      if (2 * spentBefore < grant.result().leased()) {
+        raise(firstHalfStartMicros, i, start);
       }
+    }
+  }
+
+  private static void raise(AtomicLongArray values, int index, long atLeast) {
+    if (atLeast > values.get(index)) {
+      values.accumulateAndGet(index, atLeast, Math::max);
     }
   }
 }

@@ -141,6 +141,7 @@ public final class RedisLimitStore implements LimitStore {
             wanted.recallTimeoutMicros(),
             wanted.processes(),
             wanted.mayBeExclusive() ? 1 : 0,
+            wanted.longLived() ? 1 : 0,
             returned.leaseId(),
             returned.unspent(),
             refund == null ? 0 : refund.tokens(),
@@ -151,9 +152,10 @@ public final class RedisLimitStore implements LimitStore {
             charge.confirmed(),
             charge.total());
     int limits = request.key().limits().size();
-    ByteBuffer packed = ByteBuffer.allocate(common.length + 2 * Double.BYTES * limits).put(common);
+    ByteBuffer packed = ByteBuffer.allocate(common.length + 3 * Double.BYTES * limits).put(common);
     for (int i = 0; i < limits; i++) {
       packed.putDouble(returned.isNone() ? 0 : returned.refillAgesMicros().get(i).doubleValue());
+      packed.putDouble(returned.isNone() ? 0 : returned.firstHalfAgesMicros().get(i).doubleValue());
       packed.putDouble(charge.isNone() ? 0 : charge.stillUsed().get(i).doubleValue());
     }
     return packed.array();

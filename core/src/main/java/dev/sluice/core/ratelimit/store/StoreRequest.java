@@ -59,10 +59,26 @@ public sealed interface StoreRequest {
    *     recalls none
    * @param processes how many may want a shared lease
    * @param mayBeExclusive whether the caller believes that it alone uses the key
+   * @param longLived whether the lease is for 30 s instead of 5 s
    */
   record LeaseRequest(
-      long leaseId, long tokens, long recallTimeoutMicros, int processes, boolean mayBeExclusive) {
+      long leaseId,
+      long tokens,
+      long recallTimeoutMicros,
+      int processes,
+      boolean mayBeExclusive,
+      boolean longLived) {
     public static final LeaseRequest NONE = new LeaseRequest(0, 0, 0, 1, false);
+
+    /** For a short lease. */
+    public LeaseRequest(
+        long leaseId,
+        long tokens,
+        long recallTimeoutMicros,
+        int processes,
+        boolean mayBeExclusive) {
+      this(leaseId, tokens, recallTimeoutMicros, processes, mayBeExclusive, false);
+    }
   }
 
   /**
@@ -70,9 +86,16 @@ public sealed interface StoreRequest {
    *
    * @param refillAgesMicros for each limit, how long ago the refill of the spent tokens could have
    *     started
+   * @param firstHalfAgesMicros the same for those in the first half of the lease, rounded up
    */
-  record LeaseReturn(long leaseId, long unspent, List<Long> refillAgesMicros) {
+  record LeaseReturn(
+      long leaseId, long unspent, List<Long> refillAgesMicros, List<Long> firstHalfAgesMicros) {
     public static final LeaseReturn NONE = new LeaseReturn(0, 0, List.of());
+
+    /** With no earlier start for the first half. */
+    public LeaseReturn(long leaseId, long unspent, List<Long> refillAgesMicros) {
+      this(leaseId, unspent, refillAgesMicros, refillAgesMicros);
+    }
 
     public boolean isNone() {
       return leaseId == 0;

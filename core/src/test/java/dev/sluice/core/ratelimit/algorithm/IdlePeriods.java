@@ -5,13 +5,14 @@ import java.util.List;
 
 /** The model of idle-periods.lua. */
 final class IdlePeriods {
-  private static final int MAX_PERIODS = 6;
+  private static final int USUAL_PERIODS = 6;
+  private static final int MAX_PERIODS = 32;
 
   private record Interval(long from, long to) {}
 
   private List<Interval> periods = List.of();
 
-  void add(long from, long to, long oldestGrant) {
+  void add(long from, long to, long oldestGrant, long needed) {
     List<Interval> kept = new ArrayList<>(periods);
     kept.removeIf(period -> period.to <= oldestGrant);
     int last = kept.size() - 1;
@@ -20,12 +21,17 @@ final class IdlePeriods {
     } else if (from < to) {
       kept.add(new Interval(from, to));
     }
-    while (kept.size() > MAX_PERIODS) {
+    periods = kept;
+    while (kept.size() > MAX_PERIODS
+        || (kept.size() > USUAL_PERIODS && lengthSince(kept.get(2).from) >= needed)) {
       Interval first = kept.remove(0);
       Interval second = kept.get(0);
       kept.set(0, new Interval(first.from, first.to + second.to - second.from));
     }
-    periods = kept;
+  }
+
+  int size() {
+    return periods.size();
   }
 
   long lengthSince(long since) {

@@ -13,23 +13,28 @@ import java.util.List;
  */
 public final class LeasedBucket {
   public static final long LEASE_EXPIRY_MICROS = 7 * Time.SECOND;
+  public static final long LONG_LEASE_EXPIRY_MICROS = 32 * Time.SECOND;
 
   private static final long MIN_LEASE_REFILL_MICROS = 50 * Time.MILLISECOND;
   private static final int MAX_LEASES = 64;
+  private static final int LONG_HISTORY = 16;
 
   /** A lease as the store sees it. */
   public static final class LeaseRecord {
     private final long id;
     private final long tokens;
     private final long grantedAt;
+    private final long expiresAt;
     private final long usedAtGrant;
     private boolean recalled;
     private long recalledAt;
 
-    private LeaseRecord(long id, long tokens, long grantedAt, long usedAtGrant) {
-      this.id = id;
+    private LeaseRecord(LeaseRequest request, long tokens, long grantedAt, long usedAtGrant) {
+      this.id = request.leaseId();
       this.tokens = tokens;
       this.grantedAt = grantedAt;
+      this.expiresAt =
+          grantedAt + (request.longLived() ? LONG_LEASE_EXPIRY_MICROS : LEASE_EXPIRY_MICROS);
       this.usedAtGrant = usedAtGrant;
     }
 
@@ -74,12 +79,13 @@ public final class LeasedBucket {
 
   /** A lease counts as spent when it expires, unless this call returns it. */
   public void advance(long now, long returnedId) {
-    while (!leases.isEmpty()
-        && leases.get(0).id != returnedId
-        && leases.get(0).grantedAt + LEASE_EXPIRY_MICROS <= now) {
-      LeaseRecord expired = leases.get(0);
-      refill(expired.grantedAt + LEASE_EXPIRY_MICROS);
-      spent.used += leases.remove(expired) ? expired.tokens : 0;
+    for (LeaseRecord lease : List.copyOf(leases)) {
+      if (lease.id != returnedId && lease.expiresAt <= now) {
+        if (lease.expiresAt > spent.timestampMicros) {
+          refill(lease.expiresAt);
+        }
+        spent.used += leases.remove(lease) ? lease.tokens : 0;
+      }
     }
     refill(now);
   }
@@ -93,7 +99,7 @@ public final class LeasedBucket {
         && !leases.isEmpty()
         && limit.tokensRefilledIn(now - from) >= spent.used) {
       long idleFrom = Math.min(now, from + limit.microsToRefill(spent.used));
-      idle.add(idleFrom, now, leases.get(0).grantedAt);
+      idle.add(idleFrom, now, leases.get(0).grantedAt, limit.microsToRefill(leased() - pool()));
     }
     spent.advance(limit, now);
   }
@@ -109,21 +115,33 @@ public final class LeasedBucket {
           case SLIDING_WINDOW, LEAKY_BUCKET -> 0;
         };
     if (holders > 1 || !request.mayBeExclusive()) {
-      max = Math.min(max, Math.min(maxShared(request), pool() - leased()));
+      max = Math.min(max, maxShared(request, holders));
     }
     return holders > MAX_LEASES ? 0 : Math.min(max, available());
+  }
+
+  private long maxShared(LeaseRequest request, int holders) {
+    long own = part(request);
+    long room = limit.burst() / 25 - leased();
+    long fromPool = Math.min(own, pool() - Math.min(leased(), (holders - 1) * own));
+    long fromHeadroom = holders <= request.processes() ? Math.min(2 * own, room - spent.used) : 0;
+    return Math.min(Math.max(fromPool, fromHeadroom), room);
   }
 
   private long pool() {
     return limit.burst() / 50;
   }
 
-  private long maxShared(LeaseRequest request) {
+  private long part(LeaseRequest request) {
     return (pool() + request.processes() - 1) / request.processes();
   }
 
   public boolean isExclusive(LeaseRecord lease, LeaseRequest request) {
-    return lease.tokens > maxShared(request);
+    return lease.tokens > 2 * part(request);
+  }
+
+  public boolean hasLongHistory() {
+    return leased() > pool() && idle.size() > LONG_HISTORY;
   }
 
   public boolean isStale(LeaseRecord lease, long more, long now) {
@@ -135,15 +153,15 @@ public final class LeasedBucket {
     return spent.used + leased() + more - known > limit.burst() / 25;
   }
 
-  public void grant(long id, long tokens, long now) {
+  public void grant(LeaseRequest request, long tokens, long now) {
     if (leases.isEmpty()) {
       idle = new IdlePeriods();
     }
-    leases.add(new LeaseRecord(id, tokens, now, spent.used + leased()));
+    leases.add(new LeaseRecord(request, tokens, now, spent.used + leased()));
   }
 
   /** Ends a lease if it is still open, and returns whether it had been recalled. */
-  public boolean end(long id, long unspent, long refillStart, long now) {
+  public boolean end(long id, long unspent, long refillStart, long firstHalfStart, long now) {
     LeaseRecord lease = leases.stream().filter(each -> each.id == id).findFirst().orElse(null);
     if (lease == null) {
       return false;
@@ -152,13 +170,21 @@ public final class LeasedBucket {
     long tokens = lease.tokens - unspent;
     spent.used += tokens;
     if (limit.algorithm() == Algorithm.TOKEN_BUCKET) {
-      long length = Math.min(limit.microsToRefill(tokens), idle.lengthSince(refillStart));
-      long refilled = Math.min(tokens, limit.tokensRefilledIn(length));
-      idle.consume(refillStart, length);
-      spent.used -= refilled;
-      spent.timestampMicros -= Math.max(0, length - limit.microsToRefill(refilled));
+      long half = (lease.tokens + 1) / 2;
+      credit(Math.min(tokens, half), firstHalfStart);
+      if (tokens > half) {
+        credit(tokens - half, refillStart + limit.microsToRefill(half));
+      }
       refill(now);
     }
     return lease.recalled;
+  }
+
+  private void credit(long tokens, long refillStart) {
+    long length = Math.min(limit.microsToRefill(tokens), idle.lengthSince(refillStart));
+    long refilled = Math.min(tokens, limit.tokensRefilledIn(length));
+    idle.consume(refillStart, length);
+    spent.used -= refilled;
+    spent.timestampMicros -= Math.max(0, length - limit.microsToRefill(refilled));
   }
 }

@@ -96,35 +96,78 @@ class LocalTierPropertyTest {
     Simulation simulation =
         fleet(seed, "100/s", "10/s burst 100", "20/s", "100/s burst 400", "300/s, 600/20s")
             .network(MILLISECOND, 0);
+    drive(simulation, clientWithinItsLimit(simulation));
+    assertThat(simulation.samples()).isNotEmpty().allMatch(sample -> sample.decision().admitted());
+  }
+
+  /** Leases are largest, and least is known of when they were spent, just before such a burst. */
+  @ParameterizedTest
+  @MethodSource("seeds")
+  void soIsAQuietClientThatSuddenlyUsesItsWholeBurst(long seed) {
+    Simulation simulation =
+        fleet(seed, "600/min", "10/s burst 200", "40/s burst 400").network(100, 0);
+    IntConsumer client = clientWithinItsLimit(simulation);
+    driveQuietly(simulation, client);
+    for (int i = 0; i < simulation.limits.get(0).burst(); i++) {
+      client.accept(i % simulation.gatewayCount());
+      simulation.pass(100);
+    }
+    simulation.pass(SECOND);
+    assertThat(simulation.samples()).isNotEmpty().allMatch(sample -> sample.decision().admitted());
+  }
+
+  private static IntConsumer clientWithinItsLimit(Simulation simulation) {
     KeyState exact = new KeyState();
     Acquire one = new Acquire(new BucketKey("client", simulation.limits), 1);
-    drive(
-        simulation,
-        gateway -> {
-          if (simulation.limits.stream()
-              .allMatch(
-                  limit ->
-                      limit.burst() - exact.used(limit, simulation.now())
-                          > Math.max(2, limit.burst() / 50))) {
-            exact.execute(one, simulation.now());
-            simulation.send(gateway, 1);
-          }
-        });
-    assertThat(simulation.samples()).isNotEmpty().allMatch(sample -> sample.decision().admitted());
+    return gateway -> {
+      if (simulation.limits.stream()
+          .allMatch(
+              limit ->
+                  limit.burst() - exact.used(limit, simulation.now())
+                      > Math.max(2, limit.burst() / 50))) {
+        exact.execute(one, simulation.now());
+        simulation.send(gateway, 1);
+      }
+    };
+  }
+
+  /** A fifth of the rate on all gateways; then, perhaps, nearly the whole rate on one. */
+  private static void driveQuietly(Simulation simulation, IntConsumer request) {
+    Random random = simulation.random;
+    long tokenMicros = simulation.limits.get(0).microsToRefill(1);
+    for (int i = 40 + random.nextInt(40); i >= 0; i--) {
+      request.accept(i % simulation.gatewayCount());
+      simulation.pass(random.nextLong(10 * tokenMicros));
+    }
+    for (int i = random.nextBoolean() ? 0 : random.nextInt(150); i > 0; i--) {
+      request.accept(0);
+      simulation.pass(tokenMicros + tokenMicros / 100);
+    }
   }
 
   @ParameterizedTest
   @MethodSource("seeds")
   void remainingRisesByNoMoreThanTheRefillAndFivePercent(long seed) {
     Simulation simulation =
-        fleet(seed, "100/day", "100/s", "20/10s", "500/10s", "1000/day fixed-window")
+        fleet(
+                seed,
+                "100/day",
+                "100/s",
+                "20/10s",
+                "500/10s",
+                "1000/day fixed-window",
+                "600/min",
+                "10/s burst 200")
             .network(100, 0);
-    drive(
-        simulation,
+    IntConsumer client =
         gateway -> {
           simulation.acquire(gateway);
           simulation.pass(100); // A signal is no slower than a response and the next request.
-        });
+        };
+    if (simulation.limits.get(0).period().micros() <= 60 * SECOND) {
+      driveQuietly(simulation, client);
+    }
+    drive(simulation, client);
 
     Limit limit = simulation.limits.get(0);
     double tokensPerMicro =

@@ -154,7 +154,7 @@ class LocalTierTest {
     Simulation simulation = new Simulation(1, 1, "1000/day");
     simulation.admitted(0, 30);
     assertThat(availableInStore(simulation)).isLessThan(970);
-    simulation.pass(TokenLease.LIFETIME_MICROS);
+    simulation.pass(TokenLease.LONG_LIFETIME_MICROS);
     assertThat(availableInStore(simulation)).isEqualTo(970);
   }
 
@@ -252,14 +252,14 @@ class LocalTierTest {
   void withoutTheStoreAGatewayEnforcesItsShareOfWhatWasLeft() {
     Simulation simulation = new Simulation(1, 3, "100/day").fallingBackLocally();
     simulation.admitted(0, 9);
-    simulation.pass(TokenLease.LIFETIME_MICROS);
+    simulation.pass(TokenLease.LONG_LIFETIME_MICROS);
     simulation.network(0, 1);
     assertThat(simulation.admitted(0, 60)).isEqualTo(30);
     assertThat(simulation.admitted(1, 60)).isEqualTo(34);
 
     simulation.network(0, 0);
     assertThat(simulation.acquire(0).tier()).isEqualTo(Tier.STORE);
-    simulation.pass(TokenLease.LIFETIME_MICROS);
+    simulation.pass(TokenLease.LONG_LIFETIME_MICROS);
     simulation.network(0, 1);
     assertThat(simulation.admitted(0, 10)).as("in a second outage").isZero();
   }

@@ -31,9 +31,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Signal;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
-/**
- * Several gateways and one key, on virtual time, with a seeded network between them and the store.
- */
+/** Several gateways on virtual time, with a seeded network between them and the store. */
 public final class Simulation {
   static final Duration TIMEOUT = Duration.ofMillis(250);
   static final int MAX_KEYS = 200;
@@ -59,11 +57,16 @@ public final class Simulation {
   private boolean losingReplies;
 
   Simulation(long seed, int gateways, String limits) {
+    this(seed, gateways, limits, MAX_KEYS);
+  }
+
+  /** Each gateway keeps so many keys. */
+  Simulation(long seed, int gateways, String limits, int maxKeys) {
     this.random = new Random(seed);
     this.key = new KeyId("key-" + seed);
     this.limits = Limit.parseAll(limits, ZoneOffset.UTC);
     for (int i = 0; i < gateways; i++) {
-      this.gateways.add(new Gateway());
+      this.gateways.add(new Gateway(maxKeys));
     }
   }
 
@@ -78,6 +81,7 @@ public final class Simulation {
             "40/s, 600/min",
             "7/3s burst 40",
             "400/day",
+            "600/min, 100000/day",
             "100/s fixed-window",
             "300/10s fixed-window",
             "60/2s sliding-window",
@@ -97,7 +101,7 @@ public final class Simulation {
       }
       int spread = 1 + random.nextInt(gateways);
       int first = random.nextInt(gateways);
-      int gap = (int) Math.pow(10, 1 + 4.5 * random.nextDouble());
+      int gap = (int) Math.pow(10, 1 + 5.3 * random.nextDouble());
       int maxCost = random.nextInt(4) == 0 ? 5 : 1;
       for (int i = random.nextInt(250); i >= 0; i--) {
         simulation.send((first + random.nextInt(spread)) % gateways, 1 + random.nextInt(maxCost));
@@ -105,7 +109,7 @@ public final class Simulation {
       }
       simulation.pass(random.nextBoolean() ? 0 : random.nextLong(8 * SECOND));
     }
-    simulation.pass(10 * SECOND);
+    simulation.pass(40 * SECOND);
     return simulation;
   }
 
@@ -161,6 +165,10 @@ public final class Simulation {
   }
 
   void send(int gateway, long cost) {
+    send(gateway, key, cost);
+  }
+
+  void send(int gateway, KeyId key, long cost) {
     long sentAt = now();
     if (gateways.get(gateway).alive) {
       limiter(gateway)
@@ -203,8 +211,12 @@ public final class Simulation {
   /** A gateway, and the store as it looks from there. */
   private final class Gateway implements LimitStore {
     boolean alive = true;
-    final LocalBuckets buckets = new LocalBuckets(this, time, TIMEOUT, MAX_KEYS);
+    final LocalBuckets buckets;
     RateLimiter limiter;
+
+    Gateway(int maxKeys) {
+      buckets = new LocalBuckets(this, time, TIMEOUT, maxKeys);
+    }
 
     @Override
     public Mono<StoreResult> execute(StoreRequest request) {

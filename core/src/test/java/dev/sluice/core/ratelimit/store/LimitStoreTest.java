@@ -7,6 +7,7 @@ import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.redis.TestRedis;
 import dev.sluice.core.ratelimit.local.Simulation;
 import dev.sluice.core.ratelimit.store.StoreRequest.Acquire;
+import dev.sluice.core.ratelimit.store.StoreRequest.LeaseRequest;
 import dev.sluice.core.ratelimit.store.StoreRequest.LeaseReturn;
 import dev.sluice.core.ratelimit.store.StoreRequest.OutageCharge;
 import dev.sluice.core.ratelimit.store.StoreRequest.Refund;
@@ -92,6 +93,26 @@ class LimitStoreTest {
       assertThat(available(acquire(0, "10/day, 60/min"))).containsExactly(6L, 51L);
       assertThat(available(returnLease(0, "60/min", new LeaseReturn(7, 8, List.of(0L)))))
           .containsExactly(59L);
+    }
+
+    /** Earlier scripts expire a lease 7 s after its stored time, and keep the TTL for a receipt. */
+    @Test
+    void aLongLeaseIsStoredSoThatEarlierScriptsKeepIt() {
+      String state = redis.redis().key("r:" + id);
+      LeaseRequest request = new LeaseRequest(7, 8, 0, 1, true, true);
+      store.executeAt(
+          0,
+          new Acquire(key("600/min"), List.of(1L), request, LeaseReturn.NONE, OutageCharge.NONE));
+
+      String start = "cf%016x".formatted(ClockedStore.START);
+      String storedAt = "cf%016x".formatted(ClockedStore.START + 25 * Time.SECOND);
+      String receipt =
+          "d3ffff000000000000" + "00" + "cf%016x".formatted(ClockedStore.START + 32 * Time.SECOND);
+      assertThat(HexFormat.of().formatHex(redis.call("GET", state).bytes()))
+          .startsWith("24" + "09" + start)
+          .contains("02f9", "0308", "04" + storedAt)
+          .endsWith(receipt);
+      assertThat(redis.call("TTL", state).number()).isBetween(25L, 34L);
     }
 
     @Test

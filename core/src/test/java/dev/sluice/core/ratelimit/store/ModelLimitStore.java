@@ -77,7 +77,9 @@ public final class ModelLimitStore implements LimitStore {
             now,
             signals,
             (bucket, lease) ->
-                bucket.isExclusive(lease, LeaseRequest.NONE) || bucket.isStale(lease, 0, now));
+                bucket.isExclusive(lease, LeaseRequest.NONE)
+                    || bucket.isStale(lease, 0, now)
+                    || bucket.hasLongHistory());
       }
     } else {
       throw new UnsupportedOperationException(request.toString());
@@ -110,10 +112,11 @@ public final class ModelLimitStore implements LimitStore {
                 buckets,
                 now,
                 signals,
-                (bucket, lease) -> awaits || bucket.isStale(lease, size, now));
+                (bucket, lease) ->
+                    awaits || bucket.isStale(lease, size, now) || bucket.hasLongHistory());
     long leased = recalled ? 0 : size;
     if (leased > 0) {
-      buckets.forEach(bucket -> bucket.grant(request.lease().leaseId(), leased, now));
+      buckets.forEach(bucket -> bucket.grant(request.lease(), leased, now));
     }
     OtherLeases others = wouldCover ? OtherLeases.HELD : OtherLeases.INSUFFICIENT;
     if (mustWait || (awaits && any(buckets, awaited))) {
@@ -126,7 +129,8 @@ public final class ModelLimitStore implements LimitStore {
       List<LeasedBucket> buckets, LeaseReturn lease, long now, Set<Signal> signals) {
     for (int i = 0; i < buckets.size() && !lease.isNone(); i++) {
       long refillStart = now - lease.refillAgesMicros().get(i);
-      if (buckets.get(i).end(lease.leaseId(), lease.unspent(), refillStart, now)) {
+      long firstHalfStart = now - lease.firstHalfAgesMicros().get(i);
+      if (buckets.get(i).end(lease.leaseId(), lease.unspent(), refillStart, firstHalfStart, now)) {
         signals.add(Signal.TOKENS_RETURNED);
       }
     }

@@ -3,6 +3,7 @@ package dev.sluice.core.ratelimit.store;
 import static dev.sluice.core.internal.config.Time.MILLISECOND;
 import static dev.sluice.core.internal.config.Time.SECOND;
 import static dev.sluice.core.ratelimit.algorithm.LeasedBucket.LEASE_EXPIRY_MICROS;
+import static dev.sluice.core.ratelimit.algorithm.LeasedBucket.LONG_LEASE_EXPIRY_MICROS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -56,9 +57,52 @@ abstract class RedisLimitStoreContract extends LimitStoreContract {
 
   @Test
   void sharedLeasesTogetherHoldTwoPercent() {
+    acquire(0, "1000/day", 100);
     assertThat(sharedLease(0, "1000/day", 1, 10_000).leased()).isEqualTo(10);
     assertThat(lease(0, "1000/day", 2, 7).leased()).isEqualTo(7);
     assertThat(lease(0, "1000/day", 3, 10_000).leased()).isEqualTo(3);
+  }
+
+  @Test
+  void sharedLeasesHoldFourPercentWhileLittleElseIsUsed() {
+    assertThat(sharedLease(0, "1000/day", 1, 10_000).leased()).isEqualTo(20);
+    assertThat(sharedLease(0, "1000/day", 2, 10_000).leased()).isEqualTo(18);
+  }
+
+  @Test
+  void aLeaseFromTheHeadroomLeavesOthersTheirPartOfThePool() {
+    sharedLease(0, "1000/day", 1, 10_000);
+    acquire(0, "1000/day", 8);
+    assertThat(sharedLease(0, "1000/day", 2, 10_000).leased()).isEqualTo(10);
+  }
+
+  @Test
+  void aLongLeaseExpiresLaterAndDoesNotHoldUpAShortOne() {
+    lease(0, "1000/s", new LeaseRequest(1, 10, RECALL_TIMEOUT, 2, false, true));
+    sharedLease(0, "1000/s", 2, 7);
+    assertThat(available(acquire(LONG_LEASE_EXPIRY_MICROS - 1, "1000/s"))).containsExactly(990L);
+    assertThat(available(acquire(LONG_LEASE_EXPIRY_MICROS + 4 * MILLISECOND, "1000/s")))
+        .containsExactly(994L);
+  }
+
+  @Test
+  void aLeaseThatExpiredBehindALateReturnDoesNotRefillTheBucketTwice() {
+    String limits = "100/s burst 1000";
+    sharedLease(0, limits, 1, 5);
+    sharedLease(0, limits, 2, 5);
+    LeaseReturn late = new LeaseReturn(1, 5, List.of(0L));
+    store.executeAt(
+        60 * SECOND,
+        new Acquire(key(limits), List.of(900L), LeaseRequest.NONE, late, OutageCharge.NONE));
+    assertThat(available(acquire(60 * SECOND, limits))).containsExactly(100L);
+  }
+
+  @Test
+  void eachHalfOfALeaseIsRefilledFromItsOwnStart() {
+    sharedLease(0, "1000/s", 1, 10);
+    acquire(SECOND, "1000/s", 20);
+    LeaseReturn returned = new LeaseReturn(1, 0, List.of(5 * MILLISECOND), List.of(SECOND / 2));
+    assertThat(available(returnLease(SECOND, "1000/s", returned))).containsExactly(975L);
   }
 
   @Test
