@@ -5,6 +5,8 @@ import dev.sluice.core.internal.config.Time;
 import dev.sluice.internal.config.DedicatedGateway;
 import dev.sluice.internal.config.SluiceProperties;
 import dev.sluice.internal.filter.FilterSupport;
+import dev.sluice.internal.key.ApiKeys;
+import dev.sluice.internal.key.ConsumerDirectory;
 import dev.sluice.internal.key.UserPlans;
 import java.util.Arrays;
 import java.util.Optional;
@@ -26,13 +28,15 @@ class AuthAutoConfiguration {
       "org.springframework.boot.security.oauth2.server.resource.";
 
   @Bean
-  ApiKeys sluiceApiKeys(SluiceProperties properties) {
-    return new ApiKeys(properties.apiKeys());
-  }
-
-  @Bean
-  UserPlans sluiceUserPlans(ApiKeys apiKeys) {
-    return user -> Mono.justOrEmpty(apiKeys.planOf(user));
+  UserPlans sluiceUserPlans(ApiKeys apiKeys, ConsumerDirectory consumers) {
+    return user -> {
+      consumers.follow();
+      return consumers
+          .byId(user)
+          .map(account -> account.user().plan())
+          .filter(plan -> !plan.isEmpty())
+          .switchIfEmpty(Mono.defer(() -> Mono.justOrEmpty(apiKeys.planOf(user))));
+    };
   }
 
   /**
@@ -53,6 +57,7 @@ class AuthAutoConfiguration {
   @Bean
   AuthenticateGatewayFilterFactory sluiceAuthenticate(
       ApiKeys apiKeys,
+      ConsumerDirectory consumers,
       ObjectProvider<ReactiveJwtDecoder> decoders,
       SluiceProperties properties,
       Environment environment,
@@ -63,7 +68,13 @@ class AuthAutoConfiguration {
       jwt.requireAudiences(); // In a library, only a route with Authenticate needs them.
     }
     return new AuthenticateGatewayFilterFactory(
-        new CredentialVerifier(apiKeys, jwtVerifier(decoders, jwt, support.time())), jwt, support);
+        new CredentialVerifier(
+            apiKeys,
+            consumers,
+            jwtVerifier(decoders, jwt, support.time()),
+            support.keys().addresses()),
+        jwt,
+        support);
   }
 
   private static @Nullable JwtVerifier jwtVerifier(

@@ -4,6 +4,7 @@ import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.CoreProperties;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -39,7 +40,8 @@ public record SluiceProperties(
     @Nullable String previousSecret,
     @DefaultValue List<ApiKey> apiKeys,
     @DefaultValue Jwt jwt,
-    @DefaultValue({"Authorization", "X-Api-Key", "Cookie"}) List<String> credentialHeaders,
+    @DefaultValue({"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Cookie"})
+        List<String> credentialHeaders,
     @Nullable String accessLog,
     @DefaultValue Client client,
     @DefaultValue RateLimit rateLimit,
@@ -84,11 +86,13 @@ public record SluiceProperties(
    *
    * @param user Whom the key stands for.
    * @param plan The user's plan, if any.
+   * @param claims The user's other claims, such as an organisation.
    * @param sha256 The key's SHA-256 hash, in hex.
    */
   public record ApiKey(
       @DefaultValue("") String user,
       @DefaultValue("") String plan,
+      @DefaultValue Map<String, Object> claims,
       @DefaultValue("") String sha256) {}
 
   /**

@@ -27,6 +27,11 @@ public final class ApiKeyHeaders {
 
   private ApiKeyHeaders() {}
 
+  /** Whether it has the form of a key that Sluice generated. */
+  public static boolean isGenerated(String key) {
+    return key.startsWith(KEY_PREFIX);
+  }
+
   /** The token in a value of {@code Authorization}, or null if it has another scheme. */
   public static @Nullable String bearerToken(@Nullable String authorization) {
     return authorization != null && StringUtils.startsWithIgnoreCase(authorization, BEARER)
@@ -53,6 +58,6 @@ public final class ApiKeyHeaders {
   private static boolean holds(String value, @Nullable AcceptedKey accepted) {
     String token = bearerToken(value);
     String key = token == null ? value : token;
-    return key.startsWith(KEY_PREFIX) || (accepted != null && key.equals(accepted.key));
+    return isGenerated(key) || (accepted != null && key.equals(accepted.key));
   }
 }

@@ -38,6 +38,11 @@ class KeyAutoConfiguration {
   }
 
   @Bean
+  ApiKeys sluiceApiKeys(SluiceProperties properties) {
+    return new ApiKeys(properties.apiKeys());
+  }
+
+  @Bean
   Callers sluiceCallers(SluiceProperties properties) {
     return new Callers(properties.credentialHeaders());
   }

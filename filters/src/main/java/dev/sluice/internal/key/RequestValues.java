@@ -32,9 +32,8 @@ final class RequestValues {
   }
 
   static Mono<String> claim(ServerWebExchange exchange, String name) {
-    return verified(exchange)
-        .map(RequestValues::claimsOf)
-        .flatMap(claims -> only("claim:" + name, Claims.find(claims, name)));
+    return Monos.flatMapInline(
+        verified(exchange), user -> only("claim:" + name, Claims.find(claimsOf(user), name)));
   }
 
   private static Mono<Principal> verified(ServerWebExchange exchange) {

@@ -10,7 +10,7 @@ public enum MemoryUse {
   /** On a server without a maxmemory, it stops at its share of 1 GB. */
   CACHE(50, 1L << 30, "cached responses"),
   JOBS(70, Long.MAX_VALUE, "jobs"),
-  RECORDS(90, Long.MAX_VALUE, "idempotency keys or codes");
+  RECORDS(90, Long.MAX_VALUE, "idempotency keys, codes or consumers");
 
   private final int percent;
   private final long assumedMaxBytes;
