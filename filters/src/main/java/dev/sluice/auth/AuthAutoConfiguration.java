@@ -8,6 +8,7 @@ import dev.sluice.internal.filter.FilterSupport;
 import dev.sluice.internal.key.ApiKeys;
 import dev.sluice.internal.key.ConsumerDirectory;
 import dev.sluice.internal.key.UserPlans;
+import dev.sluice.internal.usage.UsageRecorder;
 import java.util.Arrays;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +63,7 @@ class AuthAutoConfiguration {
       SluiceProperties properties,
       Environment environment,
       Optional<DedicatedGateway> service,
+      UsageRecorder usage,
       FilterSupport support) {
     JwtSettings jwt = JwtSettings.read(environment, properties.jwt().anyAudience());
     if (service.isPresent()) {
@@ -74,6 +76,7 @@ class AuthAutoConfiguration {
             jwtVerifier(decoders, jwt, support.time()),
             support.keys().addresses()),
         jwt,
+        usage,
         support);
   }
 

@@ -8,6 +8,7 @@ import dev.sluice.internal.http.Refusals;
 import dev.sluice.internal.http.RequestNotes;
 import dev.sluice.internal.http.Requests;
 import dev.sluice.internal.key.Identity;
+import dev.sluice.internal.usage.UsageRecorder;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
@@ -19,14 +20,18 @@ import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
-/** One route's {@code Authenticate}. For a credential that is known, it adds no operator. */
+/** One route's {@code Authenticate}. A credential that is known is verified without an operator. */
 record AuthenticateFilter(
     CredentialVerifier verifier,
     boolean optional,
+    String routeId,
+    UsageRecorder usage,
     Refusals refusals,
     OutcomeCounters<AuthenticateFilter.Outcome> outcomes)
     implements GatewayFilter {
   private static final String USER = "X-Sluice-User";
+  private static final Problem DISABLED =
+      Problem.of(HttpStatus.FORBIDDEN, "This account is disabled.");
   private static final Pattern NOT_IN_A_DESCRIPTION = Pattern.compile("[^ -~]|[\"\\\\]");
 
   enum Outcome {
@@ -60,11 +65,16 @@ record AuthenticateFilter(
 
   private Mono<Void> proceed(
       @Nullable Identity user, ServerWebExchange exchange, GatewayFilterChain chain) {
-    if (user == null && !optional) {
-      return refuse(missingCredentials(), exchange);
+    if (user != null) {
+      outcomes.count(Outcome.VERIFIED);
+      return refusals.answering(
+          exchange, usage.track(withUser(user, exchange), chain, user.name(), routeId));
     }
-    outcomes.count(user == null ? Outcome.ANONYMOUS : Outcome.VERIFIED);
-    return chain.filter(user == null ? exchange : withUser(user, exchange));
+    if (optional) {
+      outcomes.count(Outcome.ANONYMOUS);
+      return refusals.answering(exchange, chain.filter(exchange));
+    }
+    return refuse(missingCredentials(), exchange);
   }
 
   private static ServerWebExchange withUser(Identity user, ServerWebExchange exchange) {
@@ -108,6 +118,10 @@ record AuthenticateFilter(
 
   private Mono<Void> refuse(Throwable failure, ServerWebExchange exchange) {
     outcomes.count(Outcome.REFUSED);
+    if (failure instanceof DisabledUserException disabled) {
+      RequestNotes.noteUser(exchange, disabled.user().name());
+      return refusals.send(exchange, DISABLED, DISABLED::detail, disabled.user());
+    }
     return refusals.answering(exchange, Mono.error(failure));
   }
 

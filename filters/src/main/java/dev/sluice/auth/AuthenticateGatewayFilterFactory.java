@@ -6,6 +6,7 @@ import dev.sluice.internal.config.Arguments;
 import dev.sluice.internal.config.RouteOutline;
 import dev.sluice.internal.config.SluiceFilterFactory;
 import dev.sluice.internal.filter.FilterSupport;
+import dev.sluice.internal.usage.UsageRecorder;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 
@@ -17,13 +18,15 @@ public final class AuthenticateGatewayFilterFactory
 
   private final CredentialVerifier verifier;
   private final JwtSettings jwt;
+  private final UsageRecorder usage;
   private final FilterSupport support;
 
   AuthenticateGatewayFilterFactory(
-      CredentialVerifier verifier, JwtSettings jwt, FilterSupport support) {
+      CredentialVerifier verifier, JwtSettings jwt, UsageRecorder usage, FilterSupport support) {
     super("optional");
     this.verifier = verifier;
     this.jwt = jwt;
+    this.usage = usage;
     this.support = support;
   }
 
@@ -54,6 +57,8 @@ public final class AuthenticateGatewayFilterFactory
     return new AuthenticateFilter(
         verifier,
         settings.optional(),
+        routeId,
+        usage,
         support.refusals(routeId, name()),
         support.outcomes("auth.requests", routeId, AuthenticateFilter.Outcome.class));
   }

@@ -7,7 +7,6 @@ import dev.sluice.core.internal.async.Monos;
 import dev.sluice.core.internal.key.AddressKeys;
 import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.RefusalException;
-import dev.sluice.internal.http.RequestNotes;
 import dev.sluice.internal.http.Requests;
 import dev.sluice.internal.key.ApiKeyHeaders;
 import dev.sluice.internal.key.ApiKeys;
@@ -33,7 +32,8 @@ record CredentialVerifier(
 
   /**
    * Gives the user, as a scalar Mono if the gateway knows the credential. It is empty if the
-   * request presents nothing, and fails with a {@link RefusalException} or the store's failure.
+   * request presents nothing, and fails with a {@link RefusalException}, a {@link
+   * DisabledUserException} or the store's failure.
    */
   Mono<Identity> verify(ServerWebExchange exchange, boolean optional) {
     try {
@@ -74,7 +74,7 @@ record CredentialVerifier(
       return verifyKey(token, exchange, CredentialVerifier::unknownKey);
     }
     Supplier<Mono<Identity>> asJwt =
-        () -> Monos.flatMapInline(jwts.verify(token), user -> withConsumer(user, exchange));
+        () -> Monos.flatMapInline(jwts.verify(token), this::withConsumer);
     return looksLikeJwt(token) ? asJwt.get() : verifyKey(token, exchange, asJwt);
   }
 
@@ -89,13 +89,13 @@ record CredentialVerifier(
     Identity configured = apiKeys.ownerOf(sha256);
     if (configured != null) {
       ApiKeyHeaders.noteAccepted(exchange, key);
-      return withConsumer(configured, exchange);
+      return withConsumer(configured);
     }
     return Monos.flatMapInline(
         ownerOf(key, sha256, exchange),
         owner -> {
           ApiKeyHeaders.noteAccepted(exchange, key);
-          return unlessDisabled(owner, owner.user(), exchange);
+          return unlessDisabled(owner, owner.user());
         },
         ifUnknown);
   }
@@ -114,21 +114,15 @@ record CredentialVerifier(
   }
 
   /** A consumer with the user's name adds its plan and claims, or refuses the user. */
-  private Mono<Identity> withConsumer(Identity user, ServerWebExchange exchange) {
+  private Mono<Identity> withConsumer(Identity user) {
     return Monos.flatMapInline(
         consumers.byId(user.name()),
-        account -> unlessDisabled(account, user.overriddenBy(account.user()), exchange),
+        account -> unlessDisabled(account, user.overriddenBy(account.user())),
         () -> Mono.just(user));
   }
 
-  private static Mono<Identity> unlessDisabled(
-      Account account, Identity user, ServerWebExchange exchange) {
-    if (!account.disabled()) {
-      return Mono.just(user);
-    }
-    RequestNotes.noteUser(exchange, user.name());
-    return Mono.error(
-        new RefusalException(Problem.of(HttpStatus.FORBIDDEN, "This account is disabled.")));
+  private static Mono<Identity> unlessDisabled(Account account, Identity user) {
+    return account.disabled() ? Mono.error(new DisabledUserException(user)) : Mono.just(user);
   }
 
   private static Mono<Identity> unknownKey() {
