@@ -151,6 +151,28 @@ class AuthenticateTest extends ServiceTest {
   }
 
   @Test
+  void aConsumerGivesATokensUserItsPlanAndClaimsOrDisablesThem() {
+    String[] token = bearer(claims("kim").claim("Plan", "tier_4").claim("tenant", "own"));
+    admin(gateway, "POST", "consumers/kim", "{\"plan\": \"pro\", \"claims\": {\"Tenant\": \"k\"}}");
+    assertThat(admitted(gateway, 5, "/api/x", token)).isEqualTo(3);
+    assertThat(admitted(gateway, 1, "/tenant/x", token)).isEqualTo(1);
+    assertThat(admitted(gateway, 1, "/tenant/x", bearer(claims("lou").claim("tenant", "k"))))
+        .isZero();
+
+    admin(gateway, "POST", "consumers/kim", "{\"disabled\": true}");
+    assertProblem(gateway.http().get("/maybe/x", token), 403);
+  }
+
+  @Test
+  void aKeyCanBeABearerTokenBesideAnIssuer() {
+    admin(gateway, "POST", "consumers/max");
+    String key = json(admin(gateway, "POST", "consumers/max/keys")).get("key").asString();
+    assertThat(Stream.of(key, "key-of-ann", key + "x", "key-of-nobody"))
+        .map(token -> gateway.http().get("/maybe/x", "Authorization", "Bearer " + token).status())
+        .containsExactly(200, 200, 401, 401);
+  }
+
+  @Test
   void aClaimCanBeTheKey() {
     assertThat(
             Stream.of("cat", "dan")
