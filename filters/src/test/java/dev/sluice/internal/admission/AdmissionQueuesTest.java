@@ -217,7 +217,7 @@ class AdmissionQueuesTest {
     limiter.refund(first, -3);
     clock.advanceTimeBy(ofSeconds(1));
     waiting.get(1).assertAdmittedAt(1_000);
-    waiting.get(4).assertRefusedAt(200, ofMillis(1_000));
+    waiting.get(4).assertRefusedAt(200, ofSeconds(1));
   }
 
   @Test
