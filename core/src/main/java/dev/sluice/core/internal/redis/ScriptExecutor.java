@@ -4,7 +4,6 @@ import dev.sluice.core.StoreUnavailableException;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.IntSupplier;
 import org.springframework.data.redis.core.ReactiveStringRedisTemplate;
 import reactor.core.publisher.Mono;
 
@@ -58,5 +57,5 @@ public interface ScriptExecutor {
   void onReconnect(Runnable listener);
 
   /** Starts this instance's heartbeat. The result gives the number of instances last seen alive. */
-  IntSupplier joinFleet();
+  Fleet joinFleet();
 }

@@ -3,6 +3,7 @@ package dev.sluice.core.internal.redis.lettuce;
 import dev.sluice.core.internal.config.CoreProperties;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.redis.Durability;
+import dev.sluice.core.internal.redis.Fleet;
 import dev.sluice.core.internal.redis.MemoryUse;
 import dev.sluice.core.internal.redis.Reply;
 import dev.sluice.core.internal.redis.Script;
@@ -24,7 +25,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -206,10 +206,10 @@ final class LettuceExecutor implements ScriptExecutor {
   }
 
   @Override
-  public synchronized IntSupplier joinFleet() {
+  public synchronized Fleet joinFleet() {
     Heartbeat joined = heartbeat == null ? new Heartbeat(this, time) : heartbeat;
     heartbeat = joined;
-    return joined::size;
+    return joined;
   }
 
   Stream<Node> nodes() {
