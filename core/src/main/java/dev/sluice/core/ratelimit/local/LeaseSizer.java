@@ -67,7 +67,8 @@ final class LeaseSizer {
     double forecast = requested * (TokenLease.LIFETIME_MICROS / elapsed);
     double maxForecast = Math.max(MAX_GROWTH * (double) requested, recentTokens / 2);
     long shortTokens = (long) Math.min(Limit.MAX_TOKENS, Math.min(forecast, maxForecast));
-    long longTokens = (long) Math.min(MAX_GROWTH * recentTokens, MAX_LONG_LEASE_REQUESTS * cost);
+    long longTokens =
+        (long) Math.min(MAX_GROWTH * recentTokens, MAX_LONG_LEASE_REQUESTS * (double) cost);
     for (Limit limit : limits) {
       longTokens = Math.min(longTokens, maxLongLease(limit, processes));
     }
