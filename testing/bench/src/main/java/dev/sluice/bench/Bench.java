@@ -1,8 +1,10 @@
 package dev.sluice.bench;
 
 import dev.sluice.bench.defer.DeferSuite;
+import dev.sluice.bench.gateway.DecideSuite;
 import dev.sluice.bench.gateway.EverydaySuite;
 import dev.sluice.bench.gateway.FleetSuite;
+import dev.sluice.bench.gateway.StartSuite;
 import dev.sluice.bench.gateway.TokensSuite;
 import dev.sluice.bench.harness.Environment;
 import dev.sluice.bench.harness.Gateway;
@@ -29,7 +31,9 @@ final class Bench {
       List.of(
           new EverydaySuite(),
           new FleetSuite(),
+          new StartSuite(),
           new TokensSuite(),
+          new DecideSuite(),
           new LimitsSuite(),
           new KeysSuite(),
           new DecisionsSuite(),

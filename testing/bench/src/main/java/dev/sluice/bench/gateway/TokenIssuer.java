@@ -35,7 +35,8 @@ final class TokenIssuer {
         "-----BEGIN PUBLIC KEY-----\n%s\n-----END PUBLIC KEY-----\n"
             .formatted(Base64.getEncoder().encodeToString(keys.getPublic().getEncoded()));
     return config
-        .with(SETTINGS + "public-key-location", workspace.write("issuer.pem", pem).toUri())
+        .with(
+            SETTINGS + "public-key-location", workspace.write("issuer.pem", pem).toUri().toString())
         .with(SETTINGS + "audiences", AUDIENCE);
   }
 

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.sluice.bench.tools.InvalidRunException;
 import dev.sluice.bench.tools.Traffic;
 import dev.sluice.bench.tools.Workspace;
+import dev.sluice.testkit.GatewayProcess;
 import dev.sluice.testkit.Http;
 import dev.sluice.testkit.Ports;
 import java.io.File;
@@ -56,6 +57,22 @@ public record Gateway(
     return launch(workspace, name, jar, program, config);
   }
 
+  /** Runs the service's jar with {@code --check}. */
+  public static void check(Workspace workspace, GatewayConfig config)
+      throws IOException, InterruptedException {
+    Path file = workspace.write("check.yml", config.yaml());
+    Workspace.Outcome outcome =
+        workspace.run(
+            GatewayProcess.JAVA,
+            "-jar",
+            SERVICE_JAR.toString(),
+            "--check",
+            "--spring.config.additional-location=" + file.toUri());
+    if (outcome.status() != 0) {
+      throw new InvalidRunException("--check failed:\n" + outcome.output());
+    }
+  }
+
   /** {@link StockGateway}, on this JVM's libraries without Sluice's. */
   public static Gateway startStock(Workspace workspace, GatewayConfig config)
       throws IOException, InterruptedException {
@@ -74,7 +91,7 @@ public record Gateway(
     int port = Ports.free();
     int managementPort = Ports.free();
     List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add(GatewayProcess.JAVA);
     command.addAll(List.of("-Xms" + heapMb + "m", "-Xmx" + heapMb + "m"));
     command.addAll(program);
     command.addAll(

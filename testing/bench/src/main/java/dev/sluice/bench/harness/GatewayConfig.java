@@ -3,15 +3,17 @@ package dev.sluice.bench.harness;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import tools.jackson.databind.json.JsonMapper;
 
 /** What a gateway under test is started with. */
 public record GatewayConfig(
-    List<Route> routes, String upstreamUrl, Map<String, String> settings, int heapMb) {
+    List<Route> routes, String upstreamUrl, Map<String, ?> settings, int heapMb) {
 
   public GatewayConfig with(String setting, Object value) {
-    Map<String, String> more = new HashMap<>(settings);
-    more.put(setting, value.toString());
+    Map<String, Object> more = new HashMap<>(settings);
+    more.put(setting, value);
     return new GatewayConfig(routes, upstreamUrl, more, heapMb);
   }
 
@@ -30,7 +32,7 @@ public record GatewayConfig(
 
   public String yaml() {
     var yaml = new StringBuilder();
-    settings.forEach((name, value) -> yaml.append("%s: '%s'\n".formatted(name, value)));
+    settings.forEach((name, value) -> yaml.append(name).append(':').append(yamlOf(value)));
     yaml.append("spring.cloud.gateway.server.webflux.routes:\n");
     for (Route route : routes) {
       yaml.append(
@@ -38,5 +40,12 @@ public record GatewayConfig(
               .formatted(route.id(), upstreamUrl, route.path(), route.filters()));
     }
     return yaml.toString();
+  }
+
+  /** JSON is YAML's flow style. A list has an item on each line, as people write it. */
+  private static String yamlOf(Object value) {
+    return value instanceof List<?> items
+        ? items.stream().map(item -> "  -" + yamlOf(item)).collect(Collectors.joining("", "\n", ""))
+        : " " + JsonMapper.shared().writeValueAsString(value) + "\n";
   }
 }

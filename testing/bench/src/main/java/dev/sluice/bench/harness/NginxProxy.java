@@ -4,6 +4,7 @@ import dev.sluice.bench.tools.Nginx;
 import dev.sluice.bench.tools.Workspace;
 import dev.sluice.testkit.Ports;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 
@@ -21,6 +22,22 @@ public record NginxProxy(ProcessHandle process, int port, Path log) implements P
         Nginx.serve(workspace, "limit-req", upstream.port(), port),
         port,
         workspace.folder().resolve("limit-req.log"));
+  }
+
+  /** The example file for {@code sluice.mode: decide}, with other ports and in one process. */
+  public static NginxProxy startAsking(Workspace workspace, Gateway decider, Nginx upstream)
+      throws IOException, InterruptedException {
+    int port = Ports.free();
+    String example =
+        Files.readString(Path.of("examples/proxies/nginx.conf"))
+            .replace(":8000;", ":" + port + ";")
+            .replace(":8080;", ":" + decider.port() + ";")
+            .replace(":9000;", ":" + upstream.port() + ";");
+    Path config =
+        workspace.write(
+            "asking.conf", "daemon off; master_process off; error_log stderr;\n" + example);
+    return new NginxProxy(
+        Nginx.launch(workspace, "nginx", config), port, workspace.folder().resolve("nginx.log"));
   }
 
   public static boolean serves(Route route) {

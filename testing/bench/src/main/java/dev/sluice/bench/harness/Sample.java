@@ -49,7 +49,7 @@ public record Sample(WrkResult wrkResult, ResourceUsage work) {
     return wrkResult.p50().toNanos() / 1e3;
   }
 
-  double p99Millis() {
+  public double p99Millis() {
     return wrkResult.p99().toNanos() / 1e6;
   }
 

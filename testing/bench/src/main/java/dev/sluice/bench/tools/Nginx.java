@@ -37,11 +37,17 @@ public record Nginx(int port, Path arrivalLog) {
   /** Starts an nginx that serves what NAME.conf says, and logs to NAME.log. */
   public static ProcessHandle serve(Workspace workspace, String name, Object... ports)
       throws IOException, InterruptedException {
-    Path folder = workspace.folder();
     workspace.write(name + ".conf", Workspace.resource(name + ".conf").formatted(ports));
     Path config =
         workspace.write(
             "nginx-" + name + ".conf", Workspace.resource("nginx.conf").formatted(name));
+    return launch(workspace, name, config);
+  }
+
+  /** Starts an nginx whose file has it write NAME.pid. */
+  public static ProcessHandle launch(Workspace workspace, String name, Path config)
+      throws IOException, InterruptedException {
+    Path folder = workspace.folder();
     return workspace.serve(
         folder.resolve(name + ".log"),
         () -> Files.exists(folder.resolve(name + ".pid")), // written once it listens
