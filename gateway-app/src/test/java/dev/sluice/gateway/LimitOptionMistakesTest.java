@@ -10,6 +10,8 @@ import dev.sluice.testkit.TestGateway;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Mistakes in {@code when}, {@code wait}, {@code label} and ShowUsage stop the start. */
 class LimitOptionMistakesTest {
@@ -81,18 +83,20 @@ class LimitOptionMistakesTest {
     }
   }
 
-  @Test
-  void showUsageNamesOnlyLimitsThatAreTheCallersOwn() {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      quoteCharacter = '"',
+      value = {
+        "ordrs; unknown RateLimit name 'ordrs'. Did you mean 'orders'?",
+        "orders, tenants; 'tenants' has no limit to show"
+      })
+  void showUsageNamesOnlyLimitsThatAreTheCallersOwn(String names, String message) {
     Routes routes =
         Routes.to("no://op")
-            .add("/typo", "Authenticate", "ShowUsage=ordrs")
-            .add("/others", "Authenticate", "ShowUsage=orders, tenants")
+            .add("/me", "Authenticate", "ShowUsage=" + names)
             .add("/orders", "Authenticate", "RateLimit=5/s")
             .add("/tenants", limit("5/s", "key: header:X-Tenant"));
-    assertThat(errorsIn(routes))
-        .contains(
-            "Route 'typo': filter ShowUsage: unknown RateLimit name 'ordrs'. Did you mean"
-                + " 'orders'?",
-            "Route 'others': filter ShowUsage: 'tenants' has no limit to show");
+    assertThat(errorsIn(routes)).contains("Route 'me': filter ShowUsage: " + message);
   }
 }
