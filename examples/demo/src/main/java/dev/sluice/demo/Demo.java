@@ -8,6 +8,8 @@ import java.net.InetSocketAddress;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Serves the demo's endpoints, on loopback by default: {@code java -jar demo.jar [PORT [HOST]]}.
@@ -57,9 +59,15 @@ public final class Demo implements AutoCloseable {
     var address = new InetSocketAddress(host, port);
     var demo = new Demo(HttpServer.create(address, BACKLOG));
     demo.server.createContext("/", demo::serve);
+    demo.server.createContext("/v1", new MockProvider(Demo::pause));
     demo.server.setExecutor(demo.threads);
     demo.server.start();
     return demo;
+  }
+
+  /** Slow enough to watch a stream arrive. */
+  private static void pause() {
+    LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(80));
   }
 
   @Override

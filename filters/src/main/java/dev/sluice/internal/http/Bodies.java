@@ -30,15 +30,12 @@ public final class Bodies {
   private record Read(Body body, Flux<DataBuffer> replay, BodyBudget budget) {}
 
   private final long maxBodyBytes;
-  private final Problem tooLarge;
+
   private final BodyMemory memory;
   private final Time time;
 
   Bodies(long maxBodyBytes, long capacityBytes, Time time) {
     this.maxBodyBytes = maxBodyBytes;
-    this.tooLarge =
-        Problem.of(
-            HttpStatus.CONTENT_TOO_LARGE, "Send a body of at most " + maxBodyBytes + " bytes.");
     this.memory = new BodyMemory(capacityBytes);
     this.time = time;
   }
@@ -53,39 +50,51 @@ public final class Bodies {
     return buffering(
         filter,
         refusals,
-        verdict -> {
-          throw new RefusalException(verdict == BodyBudget.Verdict.NO_ROOM ? NO_ROOM : tooLarge);
+        (verdict, maxBytes) -> {
+          throw new RefusalException(
+              verdict == BodyBudget.Verdict.NO_ROOM
+                  ? NO_ROOM
+                  : Problem.of(
+                      HttpStatus.CONTENT_TOO_LARGE,
+                      "Send a body of at most " + maxBytes + " bytes."));
         });
   }
 
   /** The same, but a body that cannot be kept streams through {@code otherwise}. */
   public GatewayFilter before(GatewayFilter filter, GatewayFilter otherwise, Refusals refusals) {
-    return buffering(filter, refusals, verdict -> otherwise);
+    return buffering(filter, refusals, (verdict, maxBytes) -> otherwise);
   }
 
   private GatewayFilter buffering(
       GatewayFilter filter,
       Refusals refusals,
-      Function<BodyBudget.Verdict, GatewayFilter> otherwise) {
+      BiFunction<BodyBudget.Verdict, Long, GatewayFilter> otherwise) {
     return (exchange, chain) -> {
       Flux<DataBuffer> source = exchange.getRequest().getBody();
       if (alreadyRead(exchange, source) != null) {
         return filter.filter(exchange, chain);
       }
-      if (declaresMoreThan(maxBodyBytes, exchange)) {
+      long maxBytes =
+          LlmRoutes.include(exchange)
+              ? Math.max(maxBodyBytes, LlmRoutes.MAX_BODY_BYTES)
+              : maxBodyBytes;
+      if (declaresMoreThan(maxBytes, exchange)) {
         return refusals.answering(
             exchange,
             Mono.defer(
-                () -> otherwise.apply(BodyBudget.Verdict.TOO_LARGE).filter(exchange, chain)));
+                () ->
+                    otherwise
+                        .apply(BodyBudget.Verdict.TOO_LARGE, maxBytes)
+                        .filter(exchange, chain)));
       }
       BiFunction<RequestBody, Upload, Mono<Void>> next =
           (body, upload) ->
               body instanceof Whole whole
                   ? filter.filter(replaying(exchange, whole.body(), upload.budget()), chain)
                   : otherwise
-                      .apply(upload.verdict())
+                      .apply(upload.verdict(), maxBytes)
                       .filter(withBody(exchange, ((Streamed) body).chunks()), chain);
-      return refusals.answering(exchange, read(exchange, source, maxBodyBytes, next));
+      return refusals.answering(exchange, read(exchange, source, maxBytes, next));
     };
   }
 
@@ -127,6 +136,17 @@ public final class Bodies {
   /** The budget of the request's body, if a filter has read it. */
   public static Optional<BodyBudget> budgetOf(ServerWebExchange exchange) {
     return Optional.ofNullable(exchange.<Read>getAttribute(ATTRIBUTE)).map(Read::budget);
+  }
+
+  /**
+   * Frees a body that has been read, although the exchange still refers to it. It is then empty.
+   */
+  public static void forget(ServerWebExchange exchange) {
+    Read read = exchange.getAttribute(ATTRIBUTE);
+    if (read != null) {
+      read.body().chunks().clear();
+      read.budget().giveBack();
+    }
   }
 
   private <T> Mono<T> read(

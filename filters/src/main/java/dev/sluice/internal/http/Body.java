@@ -1,6 +1,8 @@
 package dev.sluice.internal.http;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** A body on the heap, in the pieces in which it came: one large array is costly to collect. */
@@ -20,6 +22,27 @@ public record Body(List<byte[]> chunks) {
   /** Whether it is best sent in one write, with its head. */
   public boolean isSmall() {
     return size() <= 64 * 1024;
+  }
+
+  /** A body with other bytes between two offsets. It shares the chunks that do not change. */
+  public Body replace(long fromOffset, long toOffset, byte[] replacement) {
+    List<byte[]> edited = new ArrayList<>(chunks.size() + 2);
+    addRange(0, fromOffset, edited);
+    edited.add(replacement);
+    addRange(toOffset, size(), edited);
+    return new Body(edited);
+  }
+
+  private void addRange(long fromOffset, long toOffset, List<byte[]> target) {
+    long offset = 0;
+    for (byte[] chunk : chunks) {
+      int from = (int) Math.max(0, fromOffset - offset);
+      int to = (int) Math.min(chunk.length, toOffset - offset);
+      if (from < to) {
+        target.add(to - from == chunk.length ? chunk : Arrays.copyOfRange(chunk, from, to));
+      }
+      offset += chunk.length;
+    }
   }
 
   public byte[] bytes() {

@@ -70,7 +70,13 @@ public final class BodyBudget {
 
   /** Gives the memory back once the last holder has let go. */
   public synchronized void release() {
-    if (--holders == 0 && chargedBytes > 0) {
+    if (--holders == 0) {
+      giveBack();
+    }
+  }
+
+  synchronized void giveBack() {
+    if (chargedBytes > 0) {
       memory.giveBack(chargedBytes);
       chargedBytes = 0;
     }

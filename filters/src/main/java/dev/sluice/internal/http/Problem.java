@@ -60,7 +60,8 @@ public record Problem(
 
   /** Answers with this problem. Headers that are already there, such as those for CORS, stay. */
   public Mono<Void> writeTo(ServerWebExchange exchange) {
-    return writeTo(exchange, MediaType.APPLICATION_PROBLEM_JSON_VALUE, document());
+    Problem shown = LlmRoutes.include(exchange) ? LlmRoutes.withError(this) : this;
+    return writeTo(exchange, MediaType.APPLICATION_PROBLEM_JSON_VALUE, shown.document());
   }
 
   public byte[] document() {
@@ -94,6 +95,9 @@ public record Problem(
     }
     if (retryAfter > 0) {
       headers.set(HttpHeaders.RETRY_AFTER, Long.toString(retryAfter));
+    }
+    if (LlmRoutes.include(exchange)) {
+      LlmRoutes.adviseOnRetry(this, headers);
     }
     return response.writeWith(Mono.just(response.bufferFactory().wrap(body)));
   }

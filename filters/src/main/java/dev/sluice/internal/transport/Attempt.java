@@ -1,6 +1,7 @@
 package dev.sluice.internal.transport;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.internal.http.RequestBody;
 import dev.sluice.internal.http.Result;
@@ -58,6 +59,7 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
   private final ClearableSender sender = new ClearableSender(this::send);
 
   private State state = State.CONNECTING;
+  private ResponseTap tap = ResponseTap.NONE;
   private @Nullable Bulkhead bulkhead;
   private @Nullable Disposable subscription;
   private @Nullable Connection connection;
@@ -140,7 +142,7 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
     if (!connected.isActive() || (isRedirect && !(request.body() instanceof RequestBody.Whole))) {
       abort(
           origin.failure(new ClosedChannelException(), isRedirect ? Stage.OTHER : Stage.NOT_SENT));
-    } else if (!isRedirect && log != null && !log.trySend()) {
+    } else if (!isRedirect && !trySend()) {
       abort(new CancellationException("The request was given up before it was sent"));
     }
     if (state == State.ENDED) {
@@ -154,6 +156,12 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
         request.kind() == Kind.GRPC ? timeouts().streamMicros() : timeouts().responseMicros());
     bodySender = new BodySender(connected, timer::noteActivity, this::abort);
     return bodySender.send(request.body(), outgoing.requestHeaders(), outbound);
+  }
+
+  private boolean trySend() {
+    ResponseTap opened = request.taps().open(() -> log == null || log.trySend());
+    tap = requireNonNullElse(opened, ResponseTap.NONE);
+    return opened != null;
   }
 
   @Override
@@ -177,8 +185,10 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
     boolean isStream = Result.isStream(headers.get(HttpHeaderNames.CONTENT_TYPE));
     timer.start(isStream ? timeouts().streamMicros() : timeouts().responseMicros());
     String length = headers.get(HttpHeaderNames.CONTENT_LENGTH);
+    tap.onHead(status, headers);
+    boolean keepsLength = length != null && headers.contains(HttpHeaderNames.CONTENT_LENGTH);
     StreamedBody body =
-        new StreamedBody(loop, this, length == null ? -1 : Long.parseLong(length), isStream);
+        new StreamedBody(loop, this, keepsLength ? Long.parseLong(length) : -1, isStream);
     streamedBody = body;
     endsWithClose = length == null && coding == null && status != 204 && channel().parent() == null;
     if (length == null || !head.version().equals(HttpVersion.HTTP_1_1)) {
@@ -198,7 +208,7 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
     ByteBuf bytes = ((ByteBufHolder) content).content();
     if (state == State.RECEIVING_BODY && bytes.isReadable()) {
       timer.noteActivity();
-      body.add(ByteBufUtil.getBytes(bytes));
+      body.add(tap.onChunk(ByteBufUtil.getBytes(bytes)));
     }
   }
 
@@ -235,6 +245,7 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
     }
     state = State.UPGRADED;
     timer.cancel();
+    tap.onHead(head.status().code(), head.headers());
     Channel upgraded = channel();
     Tunnel tunnel = new Tunnel(upgraded, rest, timeouts().streamMicros());
     upgraded.closeFuture().addListener(closed -> end());
@@ -328,6 +339,12 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
     if (bulkhead != null) {
       bulkhead.leave();
       bulkhead = null;
+    }
+    ResponseTap ended = tap;
+    tap = ResponseTap.NONE;
+    byte[] heldBack = ended.onEnd();
+    if (streamedBody != null) {
+      streamedBody.add(heldBack);
     }
   }
 

@@ -9,6 +9,7 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http2.Http2StreamChannel;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.reactivestreams.Publisher;
@@ -100,7 +101,8 @@ final class BodySender {
     if (body instanceof RequestBody.Whole whole) {
       headers.remove(HttpHeaderNames.TRANSFER_ENCODING);
       headers.setInt(HttpHeaderNames.CONTENT_LENGTH, whole.body().size());
-      return Flux.fromIterable(whole.body().chunks());
+      // A copy, since the request may forget its body if the response begins early.
+      return Flux.fromIterable(List.copyOf(whole.body().chunks()));
     }
     Flux<byte[]> chunks = ((RequestBody.Streamed) body).chunks().map(BodySender::copyAndRelease);
     String length = headers.get(HttpHeaderNames.CONTENT_LENGTH);

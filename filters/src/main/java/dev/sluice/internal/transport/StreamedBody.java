@@ -80,6 +80,9 @@ public final class StreamedBody implements ResponseBody {
   }
 
   void add(byte[] chunk) {
+    if (chunk.length == 0) {
+      return;
+    }
     receivedBytes += chunk.length;
     if (!discarded) {
       queue.add(chunk);

@@ -20,7 +20,8 @@ public record UpstreamRequest(
     RequestBody body,
     Kind kind,
     Timeouts timeouts,
-    boolean atMostOnce) {
+    boolean atMostOnce,
+    ResponseTap.Source taps) {
   private static final Set<String> IDEMPOTENT =
       Set.of("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE");
 
@@ -39,6 +40,30 @@ public record UpstreamRequest(
    * @param streamMicros within an event stream, a gRPC call or a WebSocket
    */
   public record Timeouts(@Nullable Integer connectMillis, long responseMicros, long streamMicros) {}
+
+  /** A request whose responses nobody taps. */
+  public UpstreamRequest(
+      HttpMethod method,
+      String target,
+      HttpHeaders headers,
+      RequestBody body,
+      Kind kind,
+      Timeouts timeouts,
+      boolean atMostOnce) {
+    this(method, target, headers, body, kind, timeouts, atMostOnce, ResponseTap.Source.NONE);
+  }
+
+  public UpstreamRequest with(RequestBody other) {
+    return new UpstreamRequest(method, target, headers, other, kind, timeouts, atMostOnce, taps);
+  }
+
+  public UpstreamRequest with(Timeouts other) {
+    return new UpstreamRequest(method, target, headers, body, kind, other, atMostOnce, taps);
+  }
+
+  public UpstreamRequest tappedBy(ResponseTap.Source other) {
+    return new UpstreamRequest(method, target, headers, body, kind, timeouts, atMostOnce, other);
+  }
 
   boolean maySendTwice() {
     return !atMostOnce && IDEMPOTENT.contains(method.name()) && body instanceof RequestBody.Whole;

@@ -49,6 +49,7 @@ final class ResponseWriter implements GlobalFilter, Ordered {
             signal -> {
               if (!UpstreamCalls.isRunningOn(exchange)) {
                 ResponseBodies.discard(exchange);
+                Metering.end(exchange);
               }
             });
   }

@@ -106,6 +106,10 @@ final class RoutingFilter implements GlobalFilter, Ordered {
 
   /** For a uri such as {@code forward:/orders}. Its handler counts as the upstream. */
   private static Mono<Void> leaveToGateway(ServerWebExchange exchange, GatewayFilterChain chain) {
+    Metering metering = Metering.find(exchange);
+    if (metering != null) {
+      metering.onUnmeteredAttempt();
+    }
     return Mono.deferContextual(
         context -> {
           AttemptLog log = AttemptLog.in(context);
@@ -180,14 +184,17 @@ final class RoutingFilter implements GlobalFilter, Ordered {
     } else if (kind == Kind.GRPC) {
       outgoing.set(HttpHeaders.TE, "trailers");
     }
-    return new UpstreamRequest(
-        io.netty.handler.codec.http.HttpMethod.valueOf(request.getMethod().name()),
-        RequestTargets.of(url, request.getURI()),
-        outgoing,
-        body,
-        kind,
-        timeouts.of(route),
-        UpstreamCalls.isAtMostOnce(exchange));
+    UpstreamRequest plain =
+        new UpstreamRequest(
+            io.netty.handler.codec.http.HttpMethod.valueOf(request.getMethod().name()),
+            RequestTargets.of(url, request.getURI()),
+            outgoing,
+            body,
+            kind,
+            timeouts.of(route),
+            UpstreamCalls.isAtMostOnce(exchange));
+    Metering metering = Metering.find(exchange);
+    return metering == null ? plain : metering.prepare(exchange, plain);
   }
 
   /** Gateway's load balancer filter has chosen an instance, unless a filter has set another URL. */

@@ -64,6 +64,10 @@ final class TrackedCall implements UpstreamCall {
     }
   }
 
+  boolean isClientGone() {
+    return clientGone;
+  }
+
   void release() {
     if (holders.decrementAndGet() == 0) {
       whenOver.run();

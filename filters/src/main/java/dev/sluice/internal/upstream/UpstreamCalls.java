@@ -64,7 +64,13 @@ public final class UpstreamCalls implements SmartLifecycle {
           Mono.defer(() -> work.apply(call))
               .singleOptional()
               .doOnTerminate(runningHere::decrementAndGet) // A Mono does this before its value.
-              .doFinally(signal -> call.release())
+              .doFinally(
+                  signal -> {
+                    call.release();
+                    if (call.isClientGone() && !isRunningOn(exchange)) {
+                      Metering.end(exchange); // ResponseWriter has left it to this work.
+                    }
+                  })
               .subscribe(
                   value -> answer.success(value.orElse(null)),
                   answer::error,

@@ -1,0 +1,71 @@
+package dev.sluice.internal.llm;
+
+import dev.sluice.internal.upstream.Meter;
+import dev.sluice.internal.upstream.Reading;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the usage from one response of an LLM's API, plain or streamed. */
+final class LlmResponseReader implements Meter.Reader {
+  private final UsageReport report;
+  private final boolean dropsUsage;
+
+  private boolean isError;
+  private boolean isWhole;
+  private @Nullable EventScanner events;
+  private @Nullable JsonFeed document;
+
+  /**
+   * Starts to read one response.
+   *
+   * @param dropsUsage whether the client is to be spared an event that has only usage
+   * @param outputs how many the request asks for
+   */
+  LlmResponseReader(boolean dropsUsage, long outputs) {
+    this.dropsUsage = dropsUsage;
+    this.report = new UsageReport(outputs);
+  }
+
+  @Override
+  public void onHead(int status, HttpHeaders headers) {
+    isError = status >= 300;
+    if (!headers.get(HttpHeaderNames.CONTENT_ENCODING, "identity").equalsIgnoreCase("identity")) {
+      return; // Compressed though it was asked not to be, it passes unread.
+    }
+    if (headers
+        .get(HttpHeaderNames.CONTENT_TYPE, "")
+        .toLowerCase(Locale.ROOT)
+        .contains("event-stream")) {
+      events = new EventScanner(report, dropsUsage);
+      if (dropsUsage) {
+        headers.remove(HttpHeaderNames.CONTENT_LENGTH);
+      }
+    } else {
+      document = new JsonFeed(report);
+    }
+  }
+
+  @Override
+  public byte[] onChunk(byte[] chunk) {
+    if (document != null) {
+      document.feed(chunk, 0, chunk.length);
+    }
+    return events == null ? chunk : events.scan(chunk);
+  }
+
+  @Override
+  public byte[] onEnd() {
+    isWhole = document != null && document.end();
+    return events == null ? Meter.Reader.super.onEnd() : events.end();
+  }
+
+  @Override
+  public Reading reading() {
+    if (isError) {
+      return report.ofError();
+    }
+    return events == null ? report.ofDocument(isWhole) : report.ofStream();
+  }
+}
