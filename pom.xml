@@ -24,6 +24,7 @@
     <module>testing/testkit</module>
     <module>testing/bench</module>
     <module>testing/chaos</module>
+    <module>testing/sdks</module>
   </modules>
 
   <properties>

@@ -1,5 +1,6 @@
 package dev.sluice.cache;
 
+import dev.sluice.internal.upstream.Metering;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
@@ -43,6 +44,7 @@ final class BackgroundExchange extends ServerWebExchangeDecorator {
           }
         };
     response = new DiscardingResponse(model.getResponse().bufferFactory());
+    Metering.copy(model, this);
   }
 
   @Override

@@ -6,6 +6,9 @@ import dev.sluice.core.ratelimit.KeyId;
 import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.core.ratelimit.LimitStatus;
 import dev.sluice.internal.key.Key;
+import dev.sluice.internal.llm.Estimate;
+import dev.sluice.internal.upstream.Metering;
+import dev.sluice.internal.upstream.Reading;
 import dev.sluice.internal.usage.RequestUsage;
 import dev.sluice.ratelimit.Plans.Plan;
 import java.time.Duration;
@@ -13,6 +16,8 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
 
 /**
  * What one filter decided for one request, and what the request has paid so far. It keeps the
@@ -54,6 +59,15 @@ final class Charge {
   private final AtomicLong paid;
   private final long forwardAtMicros;
 
+  /** What the request was judged by, under {@code cost: llm-tokens}. */
+  @Nullable Estimate estimate;
+
+  /** Set if the cost is read from the response's body, which may end before or after the commit. */
+  private @Nullable Metering metering;
+
+  private volatile long metered;
+  private volatile boolean refundedByStatus;
+
   /** {@code usage} is null for an anonymous request, and in shadow. */
   Charge(
       RateLimitSettings settings,
@@ -71,6 +85,7 @@ final class Charge {
     this.decision = decision;
     this.reserved = cost;
     this.usage = usage;
+    this.metered = cost;
     this.paid = new AtomicLong(cost);
     Duration delay = decision.delay();
     this.forwardAtMicros = delay.isZero() ? NO_DELAY : time.micros() + Time.micros(delay);
@@ -103,19 +118,47 @@ final class Charge {
     }
   }
 
-  /** Corrects the charge to the cost that the response states. It is idempotent. */
+  /** Settles to the reading when it comes, and gives it on. Subscribe once. */
+  Mono<Reading> settleWhenRead(Mono<Reading> reading, ServerWebExchange exchange) {
+    metering = Metering.of(exchange);
+    ServerHttpResponse response = exchange.getResponse();
+    return reading.doOnNext(
+        read -> {
+          metered = read.cost(reserved);
+          if (response.isCommitted() ? settings.settlement().refunds(response) : refundedByStatus) {
+            refund();
+          } else {
+            settleTo(metered);
+          }
+        });
+  }
+
+  void onCommit(ServerHttpResponse response) {
+    if (metering != null) {
+      metering.onCommit(); // If the response is whole, its headers can show what it cost.
+    }
+    settle(response);
+  }
+
+  /** Corrects the charge to what the response's head states. It is idempotent. */
   void settle(ServerHttpResponse response) {
     Settlement settlement = settings.settlement();
     if (!settlement.isEnabled()) {
       return;
     }
-    if (settlement.refunds(response)) {
+    boolean wasRefunded = refundedByStatus;
+    refundedByStatus = settlement.refunds(response);
+    if (refundedByStatus) {
       refund();
-    } else if (settlement.statesCost()) {
+    } else if (settlement.header() != null) {
       settleTo(settlement.costOf(response, reserved));
-    } else {
-      correctTo(reserved); // An earlier attempt behind Retry may have been refunded.
+    } else if (wasRefunded) {
+      correctTo(metered); // That was an earlier attempt, behind Retry.
     }
+  }
+
+  long paid() {
+    return paid.get();
   }
 
   private void settleTo(long cost) {
@@ -141,8 +184,9 @@ final class Charge {
   }
 
   private void correctTo(long cost) {
+    long excess = paid.getAndSet(cost) - cost;
     if (!isExempt()) {
-      plan.limiter().refund(decision, paid.getAndSet(cost) - cost);
+      plan.limiter().refund(decision, excess);
     }
   }
 }

@@ -1,10 +1,12 @@
 package dev.sluice.ratelimit;
 
+import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.Values;
 import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.internal.http.RefusalException;
 import dev.sluice.internal.key.KeySource;
 import dev.sluice.internal.key.KeySources;
+import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -12,10 +14,13 @@ import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /** The option {@code cost}: how many tokens a request takes. */
-sealed interface Cost {
+sealed interface Cost permits Cost.Fixed, Cost.FromRequest, LlmTokens {
   Pattern WHOLE_NUMBER = Pattern.compile("\\d{1,13}");
 
   static Cost parse(String text, KeySources keys) {
+    if (text.toLowerCase(Locale.ROOT).matches("llm[^:]*|tokens?")) {
+      throw new ConfigurationException("'" + text + "' is no cost. Did you mean 'llm-tokens'?");
+    }
     return Character.isLetter(text.charAt(0))
         ? new FromRequest(keys.parse(text, false))
         : new Fixed(Values.number(text, 1, Limit.MAX_TOKENS));

@@ -17,6 +17,8 @@ import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.RefusalException;
 import dev.sluice.internal.http.Refusals;
 import dev.sluice.internal.key.Key;
+import dev.sluice.internal.llm.LlmCall;
+import dev.sluice.internal.llm.StatedCost;
 import dev.sluice.internal.usage.RequestUsage;
 import dev.sluice.ratelimit.Plans.Plan;
 import java.time.Duration;
@@ -84,9 +86,11 @@ record RateLimitFilter(
     return Monos.flatMapInline(
         overridden ? Mono.just(plans.defaultPlan()) : plans.planFor(exchange),
         plan ->
-            Monos.flatMapInline(
-                settings.cost().of(exchange),
-                cost -> reserve(plan, key, id, cost, exchange, charges)));
+            settings.cost() instanceof LlmTokens tokens
+                ? reserveTokens(tokens, plan, key, id, exchange, charges)
+                : Monos.flatMapInline(
+                    settings.cost().of(exchange),
+                    cost -> reserve(plan, key, id, cost, exchange, charges)));
   }
 
   /** An exempt user is invoiced too, but not refused for a cost that cannot be read. */
@@ -102,37 +106,93 @@ record RateLimitFilter(
         .of(exchange)
         .onErrorReturn(RefusalException.class, 1L)
         .map(cost -> new Charge(settings, plan, key, id, cost, new Charge.Exempt(), usage, time))
-        .doOnNext(charges::add);
+        .doOnNext(charge -> admit(charge, exchange, charges));
   }
 
   private Mono<Charge> reserve(
       Plan plan, Key key, KeyId id, long cost, ServerWebExchange exchange, RequestCharges charges) {
     return Monos.flatMapInline(
-        settings.waitMicros() == 0
-            ? plan.limiter().reserve(id, cost)
-            : reserveOrWait(plan.limiter(), id, cost, exchange, charges),
-        decision -> {
-          meters.count(decision);
-          Charge charge =
-              new Charge(settings, plan, key, id, cost, decision, usageOf(exchange), time);
-          if (decision.admitted()) {
-            activity.count(exchange, key, id.digest());
-            charges.add(charge);
-          }
-          return Mono.just(charge);
-        });
+        decide(plan, id, cost, deadlineMicros(), exchange, charges),
+        decision -> Mono.just(onDecision(plan, key, id, cost, decision, exchange, charges)));
   }
 
-  private Mono<Decision> reserveOrWait(
-      RateLimiter limiter,
+  /** A request that uses no tokens passes as an exempt one does. */
+  private Mono<Charge> reserveTokens(
+      LlmTokens tokens,
+      Plan plan,
+      Key key,
       KeyId id,
-      long cost,
       ServerWebExchange exchange,
       RequestCharges charges) {
-    long deadlineMicros = time.micros() + settings.waitMicros();
+    return Monos.flatMapInline(
+        LlmCall.of(exchange).estimate(exchange, !settings.shadow()),
+        estimate -> {
+          long deadlineMicros = deadlineMicros();
+          Mono<Charge> decided =
+              tokens
+                  .reserve(
+                      estimate, cost -> decide(plan, id, cost, deadlineMicros, exchange, charges))
+                  .map(
+                      made ->
+                          onDecision(
+                              plan, key, id, made.tokens(), made.decision(), exchange, charges))
+                  .doOnNext(charge -> charge.estimate = estimate);
+          // A hang-up must not cancel the store's reply, or the reservation could not be given
+          // back.
+          return settings.waitMicros() == 0 ? decided.cache() : decided;
+        },
+        () -> exempt(key, id, exchange, charges));
+  }
+
+  private long deadlineMicros() {
+    return settings.waitMicros() == 0 ? 0 : time.micros() + settings.waitMicros();
+  }
+
+  private Mono<Decision> decide(
+      Plan plan,
+      KeyId id,
+      long cost,
+      long deadlineMicros,
+      ServerWebExchange exchange,
+      RequestCharges charges) {
+    if (settings.waitMicros() == 0) {
+      return plan.limiter().reserve(id, cost);
+    }
     Mono<Decision> decision =
-        queues.reserve(TokenRequest.of(limiter, id, cost, deadlineMicros, exchange.getRequest()));
+        queues.reserve(
+            TokenRequest.of(plan.limiter(), id, cost, deadlineMicros, exchange.getRequest()));
     return Monos.isScalar(decision) ? decision : charges.refundingOnHangUp(decision);
+  }
+
+  private Charge onDecision(
+      Plan plan,
+      Key key,
+      KeyId id,
+      long cost,
+      Decision decision,
+      ServerWebExchange exchange,
+      RequestCharges charges) {
+    meters.count(decision);
+    Charge charge = new Charge(settings, plan, key, id, cost, decision, usageOf(exchange), time);
+    if (decision.admitted()) {
+      activity.count(exchange, key, id.digest());
+      admit(charge, exchange, charges);
+    }
+    return charge;
+  }
+
+  private void admit(Charge charge, ServerWebExchange exchange, RequestCharges charges) {
+    charges.add(charge);
+    StatedCost stated = settings.settlement().body();
+    if (stated != null) {
+      charge.settleWhenRead(stated.of(exchange), exchange).subscribe();
+    } else if (settings.countsLlmTokens()) {
+      LlmCall call = LlmCall.of(exchange);
+      charge
+          .settleWhenRead(call.reading(), exchange)
+          .filter(reading -> call.markCounted())
+          .subscribe(reading -> meters.countTokens(charge.paid(), reading.isFinal()));
+    }
   }
 
   private @Nullable RequestUsage usageOf(ServerWebExchange exchange) {
@@ -194,7 +254,7 @@ record RateLimitFilter(
     Supplier<?> rule = () -> banned ? "ban" : RateLimitHeaders.tightest(violated).limit();
     refusals.report(exchange, settings.rejection().status(), rule, charge.key);
     recordRefusal(charge, rule, exchange);
-    return settings.rejection().send(exchange, banned, violated);
+    return settings.rejection().send(exchange, banned, violated, charge.estimate);
   }
 
   private void recordRefusal(Charge charge, Supplier<?> rule, ServerWebExchange exchange) {

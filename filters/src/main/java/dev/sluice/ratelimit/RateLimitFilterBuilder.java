@@ -57,6 +57,26 @@ public final class RateLimitFilterBuilder extends FilterBuilder<RateLimitFilterB
     return set("cost", source);
   }
 
+  /** Counts the tokens of calls to an LLM. */
+  public RateLimitFilterBuilder costInLlmTokens() {
+    return set("cost", LlmTokens.NAME);
+  }
+
+  /** The LLM tokens to reserve for an output with no cap. */
+  public RateLimitFilterBuilder defaultOutput(long tokens) {
+    return set("default-output", tokens);
+  }
+
+  /** Whether to set {@code stream_options.include_usage} on OpenAI's streams. */
+  public RateLimitFilterBuilder requestUsage(boolean request) {
+    return set("request-usage", request);
+  }
+
+  /** Corrects the cost to the number at a JSON pointer in the upstream's response. */
+  public RateLimitFilterBuilder settleFromBody(String pointer) {
+    return set("settle", "body:" + pointer);
+  }
+
   /** Corrects the cost to the number in a header of the upstream's response. */
   public RateLimitFilterBuilder settleFromHeader(String header) {
     return set("settle", "header:" + header);

@@ -46,7 +46,7 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
       FilterSupport support,
       RateLimitHeaders headers) {
     super(
-        "limits key name show-key ignore-case when.** wait label cost settle refund plan plans.* exempt ban shadow on-store-failure local-tier zone rejection.status rejection.content-type rejection.body"
+        "limits key name show-key ignore-case when.** wait label cost default-output request-usage settle refund plan plans.* exempt ban shadow on-store-failure local-tier zone rejection.status rejection.content-type rejection.body"
             .split(" "));
     this.limiters = limiters;
     this.queues = queues;
@@ -87,7 +87,8 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
         name,
         key,
         Plans.read(arguments, keys, limiterFor),
-        arguments.get("cost", "1", text -> Cost.parse(text, keys)),
+        LlmTokens.read(arguments)
+            .orElseGet(() -> arguments.get("cost", "1", text -> Cost.parse(text, keys))),
         Settlement.read(arguments),
         arguments
             .list("exempt", text -> Exemptions.parse(text, key, keys.addresses()))
@@ -114,6 +115,11 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
   @Override
   protected void check(RateLimitSettings settings, RouteOutline route) {
     settings.sources().forEach(source -> source.checkAgainst(route));
+    if (settings.countsLlmTokens() && route.isAheadOf("Defer")) {
+      throw new ConfigurationException(
+          "'cost: llm-tokens' reads the usage from the response, and Defer answers before there is"
+              + " one.");
+    }
     route.earlier(RateLimitSettings.class).forEach(other -> requireOwnCounts(settings, other));
   }
 
@@ -133,30 +139,35 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
 
   @Override
   protected @Nullable String obstacleToDeciding(RateLimitSettings settings) {
+    if (settings.countsLlmTokens()) {
+      return "'cost: llm-tokens' needs the request's body and the response";
+    }
     if (settings.settlement().isEnabled()) {
       return "'settle' and 'refund' need the response";
     }
-    return settings.sources().stream().anyMatch(KeySource::readsBody)
-        ? "'body:' needs the request's body"
-        : null;
+    return settings.readsBody() ? "'body:' needs the request's body" : null;
   }
 
   @Override
   protected GatewayFilter create(RateLimitSettings settings, String routeId) {
+    GatewayFilter filter = settings.when().guard(unconditional(settings, routeId));
     return ShowUsageGatewayFilterFactory.exceptOnItsRoutes(
-        settings.when().guard(unconditional(settings, routeId)));
+        settings.cost() instanceof LlmTokens tokens ? tokens.around(filter) : filter);
   }
 
   private GatewayFilter unconditional(RateLimitSettings settings, String routeId) {
     Refusals refusals = support.refusals(routeId, name(), settings.name());
-    DecisionMeters meters = new DecisionMeters(support.registry(), routeId, settings.shadow());
+    DecisionMeters meters = new DecisionMeters(support.registry(), routeId, settings);
     FilterActivity activity = support.activity().of(routeId, name(), settings.name());
     GatewayFilter filter =
         new RateLimitFilter(settings, headers, meters, activity, queues, refusals, support.time());
-    if (settings.shadow() && settings.sources().stream().anyMatch(KeySource::readsBody)) {
+    if (!settings.readsBody()) {
+      return filter;
+    }
+    if (settings.shadow()) {
       // A body that is too large to read passes uncounted.
       return support.bodies().before(filter, (exchange, chain) -> chain.filter(exchange), refusals);
     }
-    return support.supplying(settings.sources(), refusals, filter);
+    return support.bodies().before(filter, refusals);
   }
 }

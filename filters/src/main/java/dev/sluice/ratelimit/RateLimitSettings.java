@@ -3,6 +3,7 @@ package dev.sluice.ratelimit;
 import dev.sluice.core.ratelimit.Algorithm;
 import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.internal.condition.Condition;
+import dev.sluice.internal.http.LlmRoutes;
 import dev.sluice.internal.key.KeySource;
 import dev.sluice.internal.upstream.BeforeSend;
 import java.util.List;
@@ -28,7 +29,16 @@ record RateLimitSettings(
     Condition when,
     long waitMicros,
     @Nullable String label)
-    implements BeforeSend.Delay {
+    implements BeforeSend.Delay, LlmRoutes.Budget {
+
+  @Override
+  public boolean countsLlmTokens() {
+    return cost instanceof LlmTokens;
+  }
+
+  boolean readsBody() {
+    return countsLlmTokens() || sources().stream().anyMatch(KeySource::readsBody);
+  }
 
   @Override
   public boolean mayDelay() {

@@ -11,7 +11,9 @@ import dev.sluice.core.internal.config.Values;
 import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.core.ratelimit.LimitStatus;
 import dev.sluice.internal.config.Arguments;
+import dev.sluice.internal.http.LlmRoutes;
 import dev.sluice.internal.http.Problem;
+import dev.sluice.internal.llm.Estimate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -55,19 +57,40 @@ record Rejection(
     }
   }
 
-  Mono<Void> send(ServerWebExchange exchange, boolean banned, List<PolicyStatus> violated) {
+  Mono<Void> send(
+      ServerWebExchange exchange,
+      boolean banned,
+      List<PolicyStatus> violated,
+      @Nullable Estimate estimate) {
     LimitStatus longest = RateLimitHeaders.tightest(violated);
     long seconds =
         longest.resetInMicros() == LimitStatus.NEVER ? 0 : Time.seconds(longest.resetInMicros());
     List<String> policies = new ArrayList<>(violated.size());
     violated.forEach(policy -> policies.add(policy.name()));
+    Cause cause = new Cause(banned, longest.limit(), seconds, policies);
     Rendered document =
-        rendered.get(new Cause(banned, longest.limit(), seconds, policies), this::render);
+        LlmRoutes.include(exchange)
+            ? renderForSdks(cause, longest, estimate, exchange)
+            : rendered.get(cause, known -> render(problem(known, "")));
     return document.problem.writeTo(exchange, document.contentType, document.body);
   }
 
-  private Rendered render(Cause cause) {
-    Problem problem = problem(cause);
+  /** If a smaller request could pass, the message says how to make one. */
+  private Rendered renderForSdks(
+      Cause cause, LimitStatus longest, @Nullable Estimate estimate, ServerWebExchange exchange) {
+    if (cause.seconds > 0) {
+      long millis = (longest.resetInMicros() + Time.MILLISECOND - 1) / Time.MILLISECOND;
+      exchange.getResponse().getHeaders().set(LlmRoutes.RETRY_AFTER_MS, Long.toString(millis));
+    }
+    long room = cause.seconds == 0 ? cause.limit.burst() : longest.remaining();
+    String advice =
+        estimate == null || room == 0
+            ? ""
+            : " It has room for " + room + " tokens. " + estimate.advice();
+    return render(LlmRoutes.withError(problem(cause, advice)));
+  }
+
+  private Rendered render(Problem problem) {
     String defaultType =
         body == null ? MediaType.APPLICATION_PROBLEM_JSON_VALUE : "text/plain;charset=UTF-8";
     return new Rendered(
@@ -76,7 +99,7 @@ record Rejection(
         body == null ? problem.document() : body.getBytes(UTF_8));
   }
 
-  private Problem problem(Cause cause) {
+  private Problem problem(Cause cause, String advice) {
     long seconds = cause.seconds;
     Map<String, Object> members = Map.of("violated-policies", cause.policies);
     if (cause.banned) {
@@ -96,6 +119,6 @@ record Rejection(
                 + " has no room for this request, and waiting will not help."
             : "The limit of " + cause.limit + " is used up. Try again in " + seconds + " s.";
     return new Problem(
-        status, TYPES + "quota-exceeded", "Quota exceeded", detail, seconds, members);
+        status, TYPES + "quota-exceeded", "Quota exceeded", detail + advice, seconds, members);
   }
 }

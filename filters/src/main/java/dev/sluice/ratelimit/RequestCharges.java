@@ -108,7 +108,7 @@ final class RequestCharges {
   }
 
   private Mono<Void> onCommit() {
-    charges.forEach(charge -> charge.settle(response));
+    charges.forEach(charge -> charge.onCommit(response));
     headers.write(state == State.REFUSED ? violated : policies(), response.getHeaders());
     return Mono.empty();
   }

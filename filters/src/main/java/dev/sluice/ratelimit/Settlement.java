@@ -3,6 +3,7 @@ package dev.sluice.ratelimit;
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.internal.config.Arguments;
 import dev.sluice.internal.config.HttpValues;
+import dev.sluice.internal.llm.StatedCost;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -14,28 +15,37 @@ import org.springframework.http.server.reactive.ServerHttpResponse;
  * The options {@code settle} and {@code refund}: what a request really cost, once it is answered.
  *
  * @param header the upstream's header that says so, if any
+ * @param body the place in the upstream's JSON that says so, if any
  * @param refundedStatuses the statuses that cost nothing
  */
-record Settlement(@Nullable String header, Set<Integer> refundedStatuses) {
+record Settlement(
+    @Nullable String header, @Nullable StatedCost body, Set<Integer> refundedStatuses) {
   private static final Pattern HEADER = Pattern.compile("(?i)header\\s*:\\s*([\\w.-]+)");
+  private static final Pattern BODY = Pattern.compile("(?i)body\\s*:\\s*(/.*)");
 
   static Settlement read(Arguments arguments) {
-    return new Settlement(
-        arguments.optional("settle", Settlement::parseHeader).orElse(null),
-        arguments.list("refund", HttpValues::statuses).orElse(Set.of()));
+    Set<Integer> refunded = arguments.list("refund", HttpValues::statuses).orElse(Set.of());
+    return arguments
+        .optional("settle", text -> parse(text, refunded))
+        .orElse(new Settlement(null, null, refunded));
   }
 
-  private static String parseHeader(String text) {
-    Matcher form = HEADER.matcher(text);
-    if (!form.matches()) {
-      throw new ConfigurationException(
-          "write 'header:NAME', the response header that has the real cost.");
+  private static Settlement parse(String text, Set<Integer> refunded) {
+    Matcher header = HEADER.matcher(text);
+    if (header.matches()) {
+      return new Settlement(header.group(1), null, refunded);
     }
-    return form.group(1);
+    Matcher body = BODY.matcher(text);
+    if (body.matches()) {
+      return new Settlement(null, new StatedCost(body.group(1)), refunded);
+    }
+    throw new ConfigurationException(
+        "write 'header:NAME', the response header that has the real cost, or 'body:/pointer', its"
+            + " place in a JSON response.");
   }
 
   boolean isEnabled() {
-    return header != null || !refundedStatuses.isEmpty();
+    return statesCost() || !refundedStatuses.isEmpty();
   }
 
   boolean refunds(ServerHttpResponse response) {
@@ -45,7 +55,7 @@ record Settlement(@Nullable String header, Set<Integer> refundedStatuses) {
 
   /** Whether the response says what the request cost. */
   boolean statesCost() {
-    return header != null;
+    return header != null || body != null;
   }
 
   /** Without a number in the header, the reserved cost stands. */

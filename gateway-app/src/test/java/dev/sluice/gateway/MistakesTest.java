@@ -49,6 +49,11 @@ class MistakesTest {
               "unknown path variable 'idd'. Did you mean 'id'?"),
           Map.entry(ServiceTest.limit("5/s", "key: heder:X"), "Did you mean 'header'?"),
           Map.entry(ServiceTest.limit("5/s", "key: header"), "write 'header:NAME'"),
+          Map.entry(ServiceTest.limit("5/s", "cost: llm_tokens"), "Did you mean 'llm-tokens'?"),
+          Map.entry(ServiceTest.limit("5/s", "default-output: 5"), "needs 'cost: llm-tokens'"),
+          Map.entry(
+              ServiceTest.limit("5/s", "cost: llm-tokens", "settle: header:X"), "Drop 'settle'"),
+          Map.entry(ServiceTest.limit("5/s", "settle: body:cost"), "'body:/pointer'"),
           Map.entry(ServiceTest.limit("5/s", "key: bean:nope"), "unknown KeyResolver bean 'nope'"),
           Map.entry(ServiceTest.limit("5/s", "key: [ip, user]"), "takes one value"),
           Map.entry(ServiceTest.limit("5/s", "key:"), "argument 'key': has no value"),

@@ -3,9 +3,9 @@ package dev.sluice.gateway;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;
+import static org.awaitility.Awaitility.await;
 
 import dev.sluice.testkit.Crowd;
-import dev.sluice.testkit.Http;
 import dev.sluice.testkit.Routes;
 import dev.sluice.testkit.TestGateway;
 import java.io.File;
@@ -19,7 +19,8 @@ import org.junit.jupiter.api.Test;
 /** Runs the recipes as docs/recipes.md prints them. */
 class RecipesTest extends ServiceTest {
   @AutoClose
-  private final TestGateway gateway = start(recipes(), MEMORY, AuthenticateTest.API_KEYS);
+  private final TestGateway gateway =
+      start(recipes(), MEMORY, AuthenticateTest.API_KEYS, Map.of("OPENAI_API_KEY", "theirs"));
 
   private Routes recipes() {
     String page = contentOf(new File("../docs/recipes.md"), UTF_8);
@@ -44,11 +45,15 @@ class RecipesTest extends ServiceTest {
 
   @Test
   void llmTokenBudget() {
-    Http.Reply reply =
-        gateway
-            .http()
-            .post("/llm?h.X-Tokens-Used=250", "{\"max_tokens\":4000}", "X-Api-Key", "key-of-ann");
-    assertThat(reply.header("X-RateLimit-Remaining")).isEqualTo("99750");
+    String echoed =
+        "{\"max_tokens\":4000,\"usage\":{\"prompt_tokens\":200,\"completion_tokens\":50}}";
+
+    gateway.http().post("/llm?echo", echoed, "Authorization", "Bearer key-of-ann");
+
+    assertThat(upstream.visits("/llm").get(0).headers("Authorization"))
+        .containsExactly("Bearer theirs");
+    await()
+        .untilAsserted(() -> assertThat(metric(gateway, "sluice_llm_tokens_total")).isEqualTo(250));
   }
 
   @Test

@@ -88,9 +88,17 @@ record MockAnswers(boolean callsTool) {
   }
 
   String response() {
+    String item =
+        callsTool
+            ? json(
+                "{'type':'function_call','call_id':'call_1','name':'weather','arguments':%s}",
+                quoted(TOOL_ARGUMENTS))
+            : json(
+                "{'type':'message','id':'m','role':'assistant','status':'completed','content':[{'type':'output_text','text':'%s','annotations':[]}]}",
+                SENTENCE);
     return json(
-        "{'id':'mock','object':'response','status':'completed','error':null,'output':[{'type':'message','id':'m','role':'assistant','status':'completed','content':[{'type':'output_text','text':'%s','annotations':[]}]}],'usage':%s}",
-        SENTENCE, RESPONSE_USAGE);
+        "{'id':'mock','object':'response','status':'completed','error':null,'output':[%s],'usage':%s}",
+        item, RESPONSE_USAGE);
   }
 
   List<String> responseEvents() {
@@ -99,9 +107,9 @@ record MockAnswers(boolean callsTool) {
         event(
             "response.created",
             json(",'response':{'id':'mock','status':'in_progress','output':[],'usage':null}")));
-    pieces()
-        .forEach(
-            piece -> events.add(event("response.output_text.delta", json(",'delta':%s", piece))));
+    String type =
+        callsTool ? "response.function_call_arguments.delta" : "response.output_text.delta";
+    pieces().forEach(piece -> events.add(event(type, json(",'delta':%s", piece))));
     events.add(event("response.completed", json(",'response':%s", response())));
     return events;
   }

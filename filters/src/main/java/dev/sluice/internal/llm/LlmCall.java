@@ -2,6 +2,7 @@ package dev.sluice.internal.llm;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.core.internal.async.Monos;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.internal.config.RouteTimeouts;
 import dev.sluice.internal.http.Bodies;
@@ -34,7 +35,7 @@ import reactor.core.scheduler.Schedulers;
 public final class LlmCall extends Meter {
   private static final long RESPONSE_TIMEOUT_MICROS = 600 * Time.SECOND;
 
-  private final Runnable forgetBody;
+  private final ServerWebExchange clientExchange;
   private final AtomicBoolean counted = new AtomicBoolean();
 
   // The filters and the attempts that write these follow one another.
@@ -46,9 +47,9 @@ public final class LlmCall extends Meter {
   private volatile @Nullable ApiPath upstreamPath;
   private volatile boolean answered;
 
-  private LlmCall(ServerWebExchange exchange) {
+  private LlmCall(ServerWebExchange clientExchange) {
     super(Reading.NOTHING);
-    this.forgetBody = () -> Bodies.forget(exchange);
+    this.clientExchange = clientExchange;
   }
 
   public static LlmCall of(ServerWebExchange exchange) {
@@ -66,12 +67,16 @@ public final class LlmCall extends Meter {
   }
 
   /**
-   * Is empty for a request that uses no tokens, and throws or fails with a {@link RefusalException}
-   * for one whose tokens cannot be counted. The body must have been read.
+   * Is empty for a request that uses no tokens, and fails with a {@link RefusalException} for one
+   * whose tokens cannot be counted. The body must have been read.
    *
    * @param enforced false if the request must not be refused later either
    */
   public Mono<Estimate> estimate(ServerWebExchange exchange, boolean enforced) {
+    return Monos.flatMapInline(Mono.just(exchange), read -> estimateOrThrow(read, enforced));
+  }
+
+  private Mono<Estimate> estimateOrThrow(ServerWebExchange exchange, boolean enforced) {
     HttpHeaders headers = exchange.getRequest().getHeaders();
     if ("websocket".equalsIgnoreCase(headers.getUpgrade())) {
       throw RefusalException.badRequest(
@@ -127,7 +132,7 @@ public final class LlmCall extends Meter {
     ApiPath path = ApiPath.of(outgoing.target());
     checkRewriting(path);
     upstreamPath = path;
-    ProviderHeaders.removeClientsKeys(exchange, outgoing.headers());
+    ProviderHeaders.removeClientsKeys(clientExchange, outgoing.headers());
     Body edited = requestsUsage && path.isCompletions() ? askingForUsage(outgoing.body()) : null;
     editedBody = edited;
     UpstreamRequest patient = outgoing.with(timeouts(exchange, outgoing.timeouts()));
@@ -185,11 +190,17 @@ public final class LlmCall extends Meter {
   protected void onCommit() {
     Body edited = editedBody;
     if (answered) {
-      forgetBody.run();
+      Bodies.forget(clientExchange);
       if (edited != null) {
         edited.chunks().clear();
       }
     }
+  }
+
+  /** The cache's revalidation must not carry the client's key either. */
+  @Override
+  protected void onCopy(Metering ofCopy) {
+    ofCopy.meter(LlmCall.class, LlmCall.class, () -> new LlmCall(clientExchange));
   }
 
   /** Any response on the route, whether its usage is read or not. */

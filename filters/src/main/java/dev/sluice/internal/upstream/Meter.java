@@ -45,6 +45,11 @@ public abstract class Meter {
   /** The response's head is on its way to the client, and the request will not be sent again. */
   protected void onCommit() {}
 
+  /**
+   * A filter sends a copy of the request on its own account. No meter follows it unless it says so.
+   */
+  protected void onCopy(Metering ofCopy) {}
+
   final void addAttempt(Supplier<Reading> attempt) {
     attempts.add(attempt);
   }

@@ -56,6 +56,14 @@ public final class Metering implements ResponseTap.Source {
     }
   }
 
+  /** Tells the meters of {@code original} that a filter is going to send a copy of it. */
+  public static void copy(ServerWebExchange original, ServerWebExchange copy) {
+    Metering metering = find(original);
+    if (metering != null) {
+      metering.meters().forEach(meter -> meter.onCopy(of(copy)));
+    }
+  }
+
   /** The meter with this key, which is added if there is none. */
   public synchronized <M extends Meter> M meter(Object key, Class<M> type, Supplier<M> create) {
     Meter meter = meters.computeIfAbsent(key, absent -> create.get());
@@ -98,7 +106,8 @@ public final class Metering implements ResponseTap.Source {
     return List.copyOf(meters.values());
   }
 
-  private void onCommit() {
+  /** A commit action that needs the readings may call this, in case it runs ahead of this one's. */
+  public void onCommit() {
     close();
     meters().forEach(Meter::onCommit);
   }
