@@ -1,6 +1,7 @@
 package dev.sluice.bench;
 
 import dev.sluice.bench.defer.DeferSuite;
+import dev.sluice.bench.gateway.CustomersSuite;
 import dev.sluice.bench.gateway.DecideSuite;
 import dev.sluice.bench.gateway.EverydaySuite;
 import dev.sluice.bench.gateway.FleetSuite;
@@ -32,6 +33,7 @@ final class Bench {
           new EverydaySuite(),
           new FleetSuite(),
           new StartSuite(),
+          new CustomersSuite(),
           new TokensSuite(),
           new DecideSuite(),
           new LimitsSuite(),

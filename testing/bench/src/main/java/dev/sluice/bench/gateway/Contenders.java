@@ -8,6 +8,7 @@ import dev.sluice.bench.harness.GatewayConfig;
 import dev.sluice.bench.harness.NginxProxy;
 import dev.sluice.bench.harness.Options;
 import dev.sluice.bench.harness.Profiler;
+import dev.sluice.bench.harness.Route;
 import dev.sluice.bench.harness.Sample;
 import dev.sluice.bench.harness.Schedule;
 import dev.sluice.bench.harness.Testbed;
@@ -17,10 +18,14 @@ import dev.sluice.bench.tools.RedisStats;
 import dev.sluice.bench.tools.Workspace;
 import dev.sluice.bench.tools.Wrk;
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Proxies that take turns under one wrk, before one Redis and one upstream. */
@@ -34,6 +39,8 @@ final class Contenders {
   private final Nginx upstream;
   private final NginxProxy limitReq;
   private final Map<Case, Testbed> testbeds = new HashMap<>();
+  private final Set<Case> leasing = new HashSet<>();
+  private Instant leasesReturnedAt = Instant.EPOCH;
 
   Contenders(Workspace workspace, Options options) throws IOException, InterruptedException {
     System.err.println("Starting Redis, nginx and the gateways");
@@ -95,13 +102,37 @@ final class Contenders {
                     each -> testbedOf(each).gateway(), LinkedHashMap::new, Collectors.toList()));
     for (List<Case> own : byGateway.values()) {
       testbedOf(own.get(0)).warmUp(own, schedule.warmUp());
+      own.forEach(this::noteLeases);
     }
-    Results<Case, Sample> results =
-        schedule.alternate(cases, (next, span) -> testbedOf(next).measure(next, span));
+    Results<Case, Sample> results = schedule.alternate(cases, this::measure);
     for (Case each : cases) {
       testbedOf(each).profile(List.of(each));
     }
     return results;
+  }
+
+  /**
+   * After a turn with many keys, Sluice returns leases for a while. That work may fall into its own
+   * next turn with many keys, but into no other case's.
+   */
+  private Sample measure(Case next, Duration span) throws IOException, InterruptedException {
+    if (!leasing.contains(next)) {
+      Thread.sleep(Math.max(0, Duration.between(Instant.now(), leasesReturnedAt).toMillis()));
+    }
+    Sample sample = testbedOf(next).measure(next, span);
+    noteLeases(next);
+    return sample;
+  }
+
+  private void noteLeases(Case ended) {
+    if (leasing.contains(ended)) {
+      leasesReturnedAt = Instant.now().plus(Route.LEASE_RETURN_DELAY);
+    }
+  }
+
+  /** Names the cases that leave many leases behind. */
+  void expectLeasesFrom(List<Case> cases) {
+    leasing.addAll(cases);
   }
 
   private Testbed testbedOf(Case measured) {

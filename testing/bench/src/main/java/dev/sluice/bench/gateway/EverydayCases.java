@@ -84,6 +84,11 @@ record EverydayCases(String contender) {
         noFilter(), hotKey(), zipfUsers(), evenKeys(), rareKeys(), flood(), post(), manyRoutes());
   }
 
+  /** The cases with many counts. */
+  List<Case> manyKeys() {
+    return List.of(manyRoutes(), zipfUsers(), evenKeys(), rareKeys());
+  }
+
   private Route open(String id) {
     return limited(id, OPEN_PER_SECOND, OPEN_PER_SECOND);
   }

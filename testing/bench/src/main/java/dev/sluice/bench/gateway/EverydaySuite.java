@@ -20,6 +20,7 @@ import dev.sluice.bench.tools.Workspace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -33,6 +34,9 @@ public final class EverydaySuite implements StandaloneSuite {
   private static final EverydayCases STOCK = new EverydayCases(EverydayCases.STOCK);
   private static final EverydayCases BASELINE = new EverydayCases("baseline");
 
+  private static final List<Case> LEASING =
+      Stream.concat(OURS.manyKeys().stream(), BASELINE.manyKeys().stream()).toList();
+
   /** Sluice's requests a second in one case must be so many times those of another. */
   private record Target(Case ours, Case other, double times) {}
 
@@ -44,13 +48,13 @@ public final class EverydaySuite implements StandaloneSuite {
           againstStock(EverydayCases::hotKey, 2.5),
           new Target(OURS.bearerToken(issuer.tokenFor("ann")), OURS.hotKey(), 0.85),
           new Target(OURS.hotKey(), OURS.hotKey().on(NginxProxy.OPEN), 0.4),
-          againstStock(EverydayCases::zipfUsers, 2.3),
-          againstStock(EverydayCases::evenKeys, 2),
-          againstStock(EverydayCases::rareKeys, 2),
           againstStock(EverydayCases::flood, 3.5),
           new Target(OURS.flood(), OURS.flood().on(NginxProxy.SHUT), 0.5),
           againstStock(EverydayCases::post, 2),
-          againstStock(EverydayCases::manyRoutes, 3));
+          againstStock(EverydayCases::manyRoutes, 3),
+          againstStock(EverydayCases::zipfUsers, 2.3),
+          againstStock(EverydayCases::evenKeys, 2),
+          againstStock(EverydayCases::rareKeys, 2));
 
   private static Target againstStock(Function<EverydayCases, Case> scenario, double times) {
     return new Target(scenario.apply(OURS), scenario.apply(STOCK), times);
@@ -72,18 +76,25 @@ public final class EverydaySuite implements StandaloneSuite {
     return cases(options).stream().map(Case::name).toList();
   }
 
-  /** Cases that a target compares are neighbours, and so meet much the same noise. */
+  /**
+   * Cases that a target compares are neighbours, and so meet much the same noise. Those that leave
+   * leases behind come last, so that the wait for their return is seldom needed.
+   */
   private List<Case> cases(Options options) {
     Stream<Case> compared =
         targets.stream().flatMap(target -> Stream.of(target.other, target.ours));
     Stream<Case> earlier = options.baseline().stream().flatMap(jar -> BASELINE.common().stream());
-    return Stream.concat(compared, earlier).distinct().toList();
+    return Stream.concat(compared, earlier)
+        .distinct()
+        .sorted(Comparator.comparing(LEASING::contains))
+        .toList();
   }
 
   @Override
   public void run(Workspace workspace, Options options, Report report)
       throws IOException, InterruptedException {
     var contenders = new Contenders(workspace, options);
+    contenders.expectLeasesFrom(LEASING);
     List<Case> cases = options.chosen(cases(options));
     List<Case> stock = only(STOCK, cases);
     List<Case> earlier = only(BASELINE, cases);

@@ -39,7 +39,7 @@ public final class FleetSuite implements StandaloneSuite {
   /** The warm-up lets leases reach their steady size. No speed is measured. */
   @Override
   public Schedule schedule() {
-    return new Schedule(2, Duration.ofSeconds(20), Duration.ofSeconds(20));
+    return new Schedule(2, Duration.ofSeconds(30), Duration.ofSeconds(30));
   }
 
   @Override

@@ -13,8 +13,8 @@ import java.time.Duration;
 public record Route(String id, String contender, String filters, Duration coolDown) {
   public static final Route NO_FILTER = new Route("plain", "no filter", "[]", Duration.ZERO);
 
-  /** Unspent tokens go back within 5 s of a key's last request; the rest allows for timers. */
-  private static final Duration LEASE_RETURN_DELAY = Duration.ofSeconds(6);
+  /** Unspent tokens go back within 30 s of a key's last request; the rest allows for timers. */
+  public static final Duration LEASE_RETURN_DELAY = Duration.ofSeconds(31);
 
   /** Sluice's limiter. It denies on a store failure, as falling back would pass for speed. */
   public static Route sluice(String name, String limits) {

@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Reads a Redis server's statistics. */
 public record RedisStats(RedisServer server) {
@@ -54,6 +55,18 @@ public record RedisStats(RedisServer server) {
 
   public void deleteLeaderboard() {
     server.cli("keys", "*" + LEADERBOARD_TAG + "*").lines().forEach(key -> server.cli("del", key));
+  }
+
+  /** The longest entry of the slow log, or zero. */
+  public Duration slowestLogged() {
+    long micros =
+        JsonMapper.shared()
+            .readTree(server.cli("--json", "slowlog", "get", -1))
+            .valueStream()
+            .mapToLong(entry -> entry.get(2).asLong())
+            .max()
+            .orElse(0);
+    return Duration.of(micros, ChronoUnit.MICROS);
   }
 
   public long usedBytes() {
