@@ -16,13 +16,14 @@ public final class Script {
   private static final Pattern REQUIRE = Pattern.compile("require\\('([\\w/-]+)'\\)");
 
   private static final String DEADLINE_CHECK = text("redis/deadline");
+  private static final String CLOCK = inlined("redis/clock");
 
   private final String source;
   private final String sha;
   private final @Nullable Script withDeadline;
 
   public Script(String source) {
-    this(source, new Script(afterShebang(source, DEADLINE_CHECK), null));
+    this(source, new Script(withDeadlineCheck(source), null));
   }
 
   private Script(String source, @Nullable Script withDeadline) {
@@ -31,9 +32,11 @@ public final class Script {
     this.withDeadline = withDeadline;
   }
 
-  private static String afterShebang(String source, String prelude) {
+  /** The check reads the clock, so the script need not read it again. */
+  private static String withDeadlineCheck(String source) {
     int start = source.startsWith("#!") ? source.indexOf('\n') + 1 : 0;
-    return source.substring(0, start) + prelude + source.substring(start);
+    String body = source.substring(start).replace(CLOCK, "script_started_micros");
+    return source.substring(0, start) + DEADLINE_CHECK + body;
   }
 
   /** The variant that takes a deadline as one more argument, and does nothing once it is past. */
@@ -53,11 +56,14 @@ public final class Script {
               .getContentAsString(UTF_8);
       return REQUIRE
           .matcher(own)
-          .replaceAll(
-              call -> Matcher.quoteReplacement("(function()\n" + text(call.group(1)) + "end)()"));
+          .replaceAll(call -> Matcher.quoteReplacement(inlined(call.group(1))));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private static String inlined(String module) {
+    return "(function()\n" + text(module) + "end)()";
   }
 
   public String source() {
