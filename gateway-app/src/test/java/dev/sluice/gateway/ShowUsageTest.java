@@ -7,6 +7,8 @@ import dev.sluice.testkit.Http;
 import dev.sluice.testkit.RedisServer;
 import dev.sluice.testkit.Routes;
 import dev.sluice.testkit.TestGateway;
+import java.time.YearMonth;
+import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,9 +16,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 class ShowUsageTest extends ServiceTest {
-  private static final List<String> USERS = List.of("ann", "bob", "cy", "dee", "monitor");
+  private static final List<String> USERS =
+      List.of("ann", "bob", "cy", "dee", "monitor", "eve", "vip");
 
   @AutoClose private final RedisServer redis = RedisServer.start();
 
@@ -28,6 +32,10 @@ class ShowUsageTest extends ServiceTest {
                   "/api", "Authenticate", limit("2/day", "plans: {Pro: 10/day}", "exempt: monitor"))
               .add("/busy", "Authenticate", limit("100000/month fixed-window"))
               .add("/team", "Authenticate", limit("50/day", "key: claim:plan", "label: team"))
+              .add(
+                  "/metered",
+                  "Authenticate",
+                  limit("10/day", "cost: 5", "settle: header:X-Used", "refund: 5xx", "exempt: vip"))
               .add("/trial", "Authenticate", limit("1/day", "shadow: true"))
               .addTo("no://op", "/me", "Authenticate", "ShowUsage")
               .addTo("no://op", "/ours", "Authenticate=optional", "ShowUsage=team"),
@@ -52,15 +60,7 @@ class ShowUsageTest extends ServiceTest {
 
   /** Each row as "name limit remaining". */
   private List<String> rows(String path, String user) {
-    return json(get(path, user))
-        .get("limits")
-        .valueStream()
-        .map(
-            row ->
-                Stream.of("name", "limit", "remaining")
-                    .map(member -> row.get(member).asString())
-                    .collect(Collectors.joining(" ")))
-        .toList();
+    return texts(json(get(path, user)).get("limits"), "name", "limit", "remaining");
   }
 
   @Test
@@ -118,5 +118,34 @@ class ShowUsageTest extends ServiceTest {
                 "sluice_ratelimit_decisions_total{outcome=\"admitted\",route=\"busy\",tier=\"local\""))
         .isPositive();
     await().untilAsserted(() -> assertThat(rows("/me", "dee")).contains("busy 10000/month 9960"));
+  }
+
+  @Test
+  void recordedUsageIsWhatWasSettledAlsoForAnExemptUser() {
+    for (String user : List.of("eve", "vip")) {
+      get("/me", user);
+      get("/metered?status=500", user);
+      assertThat(get("/metered?h.X-Used=20", user).status()).isEqualTo(200);
+    }
+    await().until(() -> rows("/me", "eve").contains("metered 10/day 0"));
+    assertProblem(get("/metered", "eve"), 429);
+
+    await().untilAsserted(() -> assertThat(recorded("eve")).containsExactly("metered 1 20 1"));
+    await().untilAsserted(() -> assertThat(recorded("vip")).containsExactly("metered 1 20 0"));
+  }
+
+  private List<String> recorded(String user) {
+    String query = "usage?period=" + YearMonth.now(ZoneOffset.UTC) + "&user=" + user;
+    return texts(read(gateway, query).get("usage"), "name", "requests", "cost", "refused");
+  }
+
+  private static List<String> texts(JsonNode rows, String... members) {
+    return rows.valueStream()
+        .map(
+            row ->
+                Stream.of(members)
+                    .map(member -> row.get(member).asString())
+                    .collect(Collectors.joining(" ")))
+        .toList();
   }
 }
