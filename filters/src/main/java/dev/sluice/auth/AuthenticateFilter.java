@@ -128,7 +128,7 @@ record AuthenticateFilter(
   private RefusalException missingCredentials() {
     return CredentialVerifier.unauthorized(
         verifier.acceptsNothing()
-            ? "The gateway has neither API keys nor a JWT issuer, so it can verify nobody."
+            ? "The gateway has no API keys, consumers or JWT issuer, so it can verify nobody."
             : "Send a bearer token or an X-Api-Key.");
   }
 }

@@ -80,7 +80,7 @@ record CredentialVerifier(
 
   /** Base64 of a JSON object, and at least two more parts. */
   private static boolean looksLikeJwt(String token) {
-    return token.startsWith("e") && token.indexOf('.') != token.lastIndexOf('.');
+    return token.startsWith("eyJ") && token.indexOf('.') != token.lastIndexOf('.');
   }
 
   private Mono<Identity> verifyKey(

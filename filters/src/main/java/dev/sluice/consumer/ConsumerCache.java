@@ -45,11 +45,11 @@ final class ConsumerCache {
       int bytes) {
     static Entry of(Row row, int generation, long head) {
       Consumer consumer = row.consumer();
-      Account account =
-          consumer == null
-              ? null
-              : new Account(
-                  Identity.of(row.id(), consumer.plan(), consumer.claims()), consumer.disabled());
+      if (consumer == null) {
+        return new Entry(null, null, generation, head, BYTES_PER_SMALL_ENTRY + row.id().length());
+      }
+      Identity user = Identity.of(row.id(), consumer.plan(), consumer.claims());
+      Account account = new Account(user, consumer.disabled());
       int chars = row.id().length() + row.json().length();
       return new Entry(
           consumer, account, generation, head, BYTES_PER_RECORD + BYTES_PER_CHAR * chars);

@@ -10,7 +10,7 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.server.ServerWebExchange;
 
-/** A user whom {@code Authenticate} has verified. All requests with one API key share one. */
+/** A user whom {@code Authenticate} has verified. */
 public final class Identity implements Principal {
   public static final String SUBJECT = "sub";
   public static final String PLAN = "plan";
