@@ -86,6 +86,20 @@ class ConsumerStoreTest {
     }
 
     @Test
+    void theLogKeepsTenThousandChanges() {
+      SERVER.cli(
+          "eval",
+          "redis.call('DEL', KEYS[1]) for i = 1, 10000 do redis.call('ZADD', KEYS[1], i, i .. ' x')"
+              + " end",
+          1,
+          key("log"));
+      create("one more");
+
+      assertThat(store().changesAfter(1, 1).block().continuous()).isFalse();
+      assertThat(store().changesAfter(2, 1).block().position()).isEqualTo(3);
+    }
+
+    @Test
     void nothingExpires() {
       create("durable");
       consumers().addKey("durable", "k1", hash("durable"), Duration.ofDays(1)).block();
