@@ -65,6 +65,7 @@ static_resources:
                             patterns:
                               - prefix: ratelimit
                               - prefix: x-ratelimit-
+                              - exact: access-control-expose-headers
                               - exact: x-request-id
                   - name: envoy.filters.http.router
                     typed_config:

@@ -223,6 +223,13 @@ class GuestLibraryTest {
   }
 
   @Test
+  void cannotDecideForAnotherProxy() {
+    String yaml = Routes.to(upstream).add("/a", "RateLimit=1/s").yaml() + "sluice.mode: decide\n";
+    assertThatThrownBy(() -> start(yaml, MEMORY))
+        .hasMessageContaining("The library has no such mode");
+  }
+
+  @Test
   void refusesAMisspeltKeyInARouteThatUsesIt() {
     String yaml =
         Routes.to(upstream).add("/a", "RateLimit=1/s").yaml().replace("filters:", "filter:");

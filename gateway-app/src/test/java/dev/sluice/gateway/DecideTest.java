@@ -371,6 +371,26 @@ class DecideTest extends ServiceTest {
     assertThat(message).contains("Route 'cors': metadata 'cors'");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "management.server.port: 8080 | a port of their own",
+        "spring.cloud.gateway.server.webflux.globalcors.cors-configurations.[/**].allowed-origins:"
+            + " x | must handle CORS"
+      })
+  void aSettingWhoseEffectWouldBeLostStopsTheStart(String setting, String reason) {
+    assertThatThrownBy(() -> check("sluice.mode: decide\n" + ROUTES + setting))
+        .hasStackTraceContaining(reason);
+  }
+
+  @Test
+  void theManagementPortTakesNoQuestions() {
+    Http.Reply health = gateway.management().get("/actuator/health", "X-Forwarded-Uri", "/closed");
+
+    assertThat(json(health).get("status").asString()).isEqualTo("UP");
+  }
+
   @Test
   void theExampleIsValidAndSaysSoWhenItsModeIsForgotten() throws IOException {
     String example = Files.readString(ExampleProxy.EXAMPLES.resolve("sluice.yml"));

@@ -45,7 +45,7 @@ class ExampleProxiesTest extends ServiceTest {
           Routes.to("no://op")
               .add("/open/**")
               .add("/api/**", perUser("2/h"))
-              .add("/static/**", perUser("2/h"))
+              .add("/example-files/**", perUser("2/h"))
               .add("/address/**", limit("2/h", "key: ip+query:proxy"))
               .add("/private/**", "Authenticate", limit("1000/h"))
               .add("/closed/**", limit("0/s", "rejection.status: 403"))
@@ -120,6 +120,7 @@ class ExampleProxiesTest extends ServiceTest {
         assertThat(reply.header("X-RateLimit-Limit")).isEqualTo("2");
         assertThat(reply.header("X-RateLimit-Remaining")).isEqualTo("1");
         assertThat(reply.header("X-RateLimit-Reset")).isNotEmpty();
+        assertThat(reply.header("Access-Control-Expose-Headers")).contains("RateLimit");
       }
       assertThat(http.get("/open/headers").header("RateLimit")).isNull();
     }
@@ -305,24 +306,24 @@ class ExampleProxiesTest extends ServiceTest {
 
     @Test
     void anInternalRedirectIsChargedOnce() throws IOException {
-      Path files = Files.createDirectories(proxy.folder.resolve("html/static"));
+      Path files = Files.createDirectories(proxy.folder.resolve("html/example-files"));
       Files.writeString(files.resolve("index.html"), "home");
 
-      Http.Reply byIndex = http.get("/static/", as("files"));
-      Http.Reply byTryFiles = http.get("/static/missing", as("files"));
+      Http.Reply byIndex = http.get("/example-files/", as("files"));
+      Http.Reply byTryFiles = http.get("/example-files/missing", as("files"));
 
       assertThat(List.of(byIndex.text(), byTryFiles.text())).containsOnly("home");
       assertThat(byIndex.headers("Content-Type")).containsExactly("text/html");
       assertThat(byIndex.header("X-RateLimit-Remaining")).isEqualTo("1");
       assertThat(byTryFiles.header("X-RateLimit-Remaining")).isEqualTo("0");
-      assertProblem(http.get("/static/", as("files")), 429);
+      assertProblem(http.get("/example-files/", as("files")), 429);
     }
 
     @Test
     void itsOwn403StaysA403() throws IOException {
-      Files.createDirectories(proxy.folder.resolve("html/static/unlisted"));
+      Files.createDirectories(proxy.folder.resolve("html/example-files/unlisted"));
 
-      Http.Reply reply = http.get("/static/unlisted/", as("unlisted"));
+      Http.Reply reply = http.get("/example-files/unlisted/", as("unlisted"));
 
       assertThat(reply.status()).isEqualTo(403);
       assertThat(reply.text()).contains("Forbidden");

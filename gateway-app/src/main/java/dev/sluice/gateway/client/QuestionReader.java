@@ -15,6 +15,7 @@ import io.netty.handler.codec.http.HttpUtil;
 import io.netty.util.AsciiString;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -186,11 +187,12 @@ final class QuestionReader {
   }
 
   private static @Nullable Field only(HttpHeaders headers, AsciiString name) {
-    List<String> values = headers.getAll(name);
-    if (values.size() > 1) {
+    Iterator<String> values = headers.valueStringIterator(name);
+    Field first = values.hasNext() ? new Field(name, values.next()) : null;
+    if (values.hasNext()) {
       throw RefusalException.badRequest(name + " must be sent once.");
     }
-    return values.isEmpty() ? null : new Field(name, values.get(0));
+    return first;
   }
 
   private void warnOnce(String message, SocketAddress peer) {

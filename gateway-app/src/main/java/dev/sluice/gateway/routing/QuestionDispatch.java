@@ -1,8 +1,6 @@
 package dev.sluice.gateway.routing;
 
 import dev.sluice.core.internal.async.Monos;
-import dev.sluice.internal.key.ClientAddresses;
-import java.net.InetSocketAddress;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -10,8 +8,6 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.webflux.autoconfigure.WebHttpHandlerBuilderCustomizer;
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.http.HttpStatus;
-import org.springframework.http.server.reactive.ServerHttpRequest;
-import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.stereotype.Component;
 import org.springframework.web.reactive.handler.AbstractHandlerMapping;
 import org.springframework.web.server.ResponseStatusException;
@@ -31,16 +27,10 @@ final class QuestionDispatch implements WebHttpHandlerBuilderCustomizer {
 
   private final RouteLookup routes;
   private final FilterChains chains;
-  private final ClientAddresses addresses;
 
-  QuestionDispatch(
-      RouteLookup routes,
-      FilterChains chains,
-      ClientAddresses addresses,
-      List<AbstractHandlerMapping> mappings) {
+  QuestionDispatch(RouteLookup routes, FilterChains chains, List<AbstractHandlerMapping> mappings) {
     this.routes = routes;
     this.chains = chains;
-    this.addresses = addresses;
     if (!routes.comesFirstAmong(mappings)) {
       log.warn(
           "With sluice.mode: decide, the main port answers only questions. Paths such as /livez are"
@@ -50,7 +40,7 @@ final class QuestionDispatch implements WebHttpHandlerBuilderCustomizer {
 
   @Override
   public void customize(WebHttpHandlerBuilder builder) {
-    builder.filter((exchange, dispatcher) -> dispatch(fromClient(exchange)));
+    builder.filter((exchange, dispatcher) -> dispatch(exchange));
   }
 
   private Mono<Void> dispatch(ServerWebExchange exchange) {
@@ -61,17 +51,5 @@ final class QuestionDispatch implements WebHttpHandlerBuilderCustomizer {
           return chains.handle(exchange);
         },
         () -> Mono.error(new ResponseStatusException(HttpStatus.NOT_FOUND)));
-  }
-
-  /** Lets the RemoteAddr predicate see the client, and not the proxy that asks. */
-  private ServerWebExchange fromClient(ServerWebExchange exchange) {
-    ServerHttpRequest request =
-        new ServerHttpRequestDecorator(exchange.getRequest()) {
-          @Override
-          public InetSocketAddress getRemoteAddress() {
-            return new InetSocketAddress(addresses.of(getDelegate()), 0);
-          }
-        };
-    return exchange.mutate().request(request).build();
   }
 }
