@@ -66,6 +66,9 @@ class DecideTest extends ServiceTest {
         - id: paced
           predicates: [Path=/paced/**]
           filters: [RateLimit=5/s burst 5 leaky-bucket]
+        - id: waiting
+          predicates: [Path=/waiting/**]
+          filters: [{name: RateLimit, args: {limits: 5/s burst 1, wait: 10s}}]
         - id: spelling
           predicates: [Path=/PRIVATE/**]
       """;
@@ -265,11 +268,12 @@ class DecideTest extends ServiceTest {
     assertThat(answer).startsWith("429 {");
   }
 
-  @Test
-  void aLeakyBucketHoldsTheAnswer() {
+  @ParameterizedTest
+  @ValueSource(strings = {"/paced/x", "/waiting/x"})
+  void aLeakyBucketAndAWaitHoldTheAnswer(String path) {
     long start = System.nanoTime();
 
-    assertThat(Crowd.run(3, 1, i -> ask("GET", "/paced/x").status())).containsOnly(200);
+    assertThat(Crowd.run(3, 1, i -> ask("GET", path).status())).containsOnly(200);
     assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(350));
   }
 

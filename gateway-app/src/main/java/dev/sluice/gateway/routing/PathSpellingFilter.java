@@ -1,18 +1,14 @@
 package dev.sluice.gateway.routing;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
-
 import dev.sluice.core.internal.async.Monos;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.gateway.routing.RouteTable.Candidate;
 import dev.sluice.gateway.routing.SlashBlindPathPredicate.AnyPath;
+import dev.sluice.internal.condition.PathReadings;
 import dev.sluice.internal.config.SluiceFilterFactory;
 import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.Refusals;
-import java.util.Arrays;
 import java.util.List;
-import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.GlobalFilter;
@@ -23,23 +19,13 @@ import org.springframework.http.HttpStatus;
 import org.springframework.http.server.PathContainer;
 import org.springframework.stereotype.Component;
 import org.springframework.web.server.ServerWebExchange;
-import org.springframework.web.util.UriUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * Keeps another spelling of a path from passing a route's filters. Upstreams read a path in three
- * ways, each with or without regard to letter case:
- *
- * <ol>
- *   <li>as routes do, segment by segment
- *   <li>decoded first, with repeated slashes merged: {@code /api%2Fadmin} is {@code /api/admin}
- *   <li>also with a backslash for a slash, up to a NUL, and each segment trimmed and without its
- *       {@code ;parameters}
- * </ol>
- *
- * A request is refused if one of those readings would take a route that has a Sluice filter which
- * the route taken does not have with the same arguments.
+ * Keeps another spelling of a path from passing a route's filters. A request is refused if one of
+ * the {@link PathReadings}, with or without regard to letter case, would take a route that has a
+ * Sluice filter which the route taken does not have with the same arguments.
  */
 @Component
 final class PathSpellingFilter implements GlobalFilter, Ordered {
@@ -71,7 +57,7 @@ final class PathSpellingFilter implements GlobalFilter, Ordered {
     }
     ServerWebExchange anyPath = new AnyPath(exchange);
     Mono<Route> bypassed =
-        Flux.fromIterable(readingsDiffer ? readingsOf(path) : List.of(path))
+        Flux.fromIterable(readingsDiffer ? PathReadings.of(path) : List.of(path))
             .flatMapIterable(
                 reading -> List.of(matching(table, reading, false), matching(table, reading, true)))
             .concatMap(candidates -> RouteTable.firstMatch(candidates, anyPath))
@@ -102,28 +88,6 @@ final class PathSpellingFilter implements GlobalFilter, Ordered {
     return table.candidatesFor(path).stream()
         .filter(candidate -> candidate.matches(path, anyCase))
         .toList();
-  }
-
-  private static List<PathContainer> readingsOf(PathContainer path) {
-    String decoded = UriUtils.decode(path.value(), UTF_8);
-    return List.of(
-        path,
-        pathOf(decoded, segment -> segment),
-        pathOf(upTo('\0', decoded).replace('\\', '/'), segment -> upTo(';', segment).trim()));
-  }
-
-  private static PathContainer pathOf(String decoded, UnaryOperator<String> readSegment) {
-    return PathContainer.parsePath(
-        Arrays.stream(decoded.split("/"))
-            .map(readSegment)
-            .filter(segment -> !segment.isEmpty())
-            .map(segment -> UriUtils.encode(segment, UTF_8))
-            .collect(joining("/", "/", "")));
-  }
-
-  private static String upTo(char end, String text) {
-    int index = text.indexOf(end);
-    return index < 0 ? text : text.substring(0, index);
   }
 
   @Override
