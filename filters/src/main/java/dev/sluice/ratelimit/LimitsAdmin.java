@@ -1,27 +1,43 @@
 package dev.sluice.ratelimit;
 
+import dev.sluice.core.StoreUnavailableException;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.key.Subject;
 import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.core.ratelimit.RateLimiter;
-import dev.sluice.core.ratelimit.RateLimiterConfig;
 import dev.sluice.core.ratelimit.internal.Inspection;
 import dev.sluice.core.ratelimit.internal.LimitOverride;
 import dev.sluice.core.ratelimit.internal.Overrides;
 import dev.sluice.core.ratelimit.internal.StoredCounts;
+import dev.sluice.internal.activity.KeyLookup;
+import dev.sluice.internal.activity.KeyLookup.KeyActivity;
+import dev.sluice.internal.activity.Refusal;
 import dev.sluice.internal.admin.AdminRequest;
 import dev.sluice.internal.admin.AdminResource;
+import dev.sluice.internal.admin.FilterView;
 import dev.sluice.internal.config.LiveRoutes;
+import dev.sluice.internal.key.UserPlans;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Reads and resets a key's counts, in the admin API. */
-record LimitsAdmin(StoredCounts store, Overrides overrides, LiveRoutes routes, Time time)
+record LimitsAdmin(
+    StoredCounts store,
+    Overrides overrides,
+    KeyLookup lookup,
+    UserPlans userPlans,
+    LiveRoutes routes,
+    Time time)
     implements AdminResource {
   /** Time for gateways to return the leases that a first inspection has recalled. */
   private static final Duration RECALL_WAIT = Duration.ofMillis(150);
@@ -31,28 +47,68 @@ record LimitsAdmin(StoredCounts store, Overrides overrides, LiveRoutes routes, T
       String source,
       @Nullable String plan,
       boolean applies,
+      boolean shadow,
+      @Nullable String label,
+      String unit,
       long remaining,
       long leased,
       long fullIn) {}
 
-  record Counts(long remaining, long bannedFor, boolean overridden, List<Row> limits) {
-    Counts merge(Counts other) {
-      return new Counts(
-          Math.min(remaining, other.remaining),
-          Math.max(bannedFor, other.bannedFor),
-          overridden || other.overridden,
-          Stream.concat(limits.stream(), other.limits.stream()).distinct().toList());
-    }
+  record KeyLimits(
+      String name,
+      String key,
+      String id,
+      @Nullable Boolean seen,
+      @Nullable Refusal lastRefusal,
+      @Nullable Refusal lastShadowRefusal,
+      @Nullable String plan,
+      @Nullable String planFrom,
+      boolean shadow,
+      long remaining,
+      long bannedFor,
+      boolean overridden,
+      List<Row> limits) {}
+
+  /** A key's plan, and how that is known. */
+  private record KnownPlan(@Nullable String name, @Nullable String from) {
+    static final KnownPlan NONE = new KnownPlan(null, null);
   }
 
   /** Limits that a key is under, or would be on another plan. */
   private record View(
       String id,
+      RateLimitSettings filter,
       List<Limit> limits,
-      String source,
       @Nullable String plan,
       boolean applies,
       boolean isOverride) {}
+
+  private record Reading(View view, Inspection inspection) {
+    Stream<Row> rows() {
+      return IntStream.range(0, inspection.balances().size())
+          .mapToObj(i -> rowOf(view.limits.get(i), inspection.balances().get(i)));
+    }
+
+    private Row rowOf(Limit limit, Inspection.Balance balance) {
+      return new Row(
+          limit.toString(),
+          view.filter.key().toString(),
+          view.plan,
+          view.applies,
+          view.filter.shadow(),
+          view.filter.label(),
+          unitOf(view.filter),
+          Math.max(0, balance.available()),
+          balance.leased(),
+          Time.seconds(balance.fullInMicros()));
+    }
+
+    boolean isUsed() {
+      return inspection.bannedForMicros() > 0
+          || IntStream.range(0, view.limits.size())
+              .anyMatch(i -> inspection.balances().get(i).available() < view.limits.get(i).burst());
+    }
+  }
 
   @Override
   public Map<String, Operation> operations() {
@@ -60,16 +116,103 @@ record LimitsAdmin(StoredCounts store, Overrides overrides, LiveRoutes routes, T
         "GET limits/NAME?key&id&plan", this::read, "DELETE limits/NAME?key&id", this::reset);
   }
 
-  private Mono<Counts> read(AdminRequest request) {
+  @Override
+  public Optional<FilterView> describe(Object settings) {
+    if (!(settings instanceof RateLimitSettings filter)) {
+      return Optional.empty();
+    }
+    Map<String, List<String>> plans = new LinkedHashMap<>();
+    filter.plans().byName().forEach((plan, limiter) -> plans.put(plan, textOf(limiter)));
+    FilterView.RateLimit limits =
+        new FilterView.RateLimit(
+            textOf(filter.plans().defaultLimiter()),
+            plans,
+            filter.shadow(),
+            filter.label(),
+            textOf(filter.cost()),
+            unitOf(filter));
+    return Optional.of(FilterView.keyed(filter.name(), filter.key()).with(limits));
+  }
+
+  private static List<String> textOf(RateLimiter limiter) {
+    return limiter.config().limits().stream().map(Limit::toString).toList();
+  }
+
+  private static String textOf(Cost cost) {
+    if (cost instanceof Cost.Fixed fixed) {
+      return Long.toString(fixed.tokens());
+    }
+    return cost instanceof Cost.FromRequest given ? given.source().toString() : "llm-tokens";
+  }
+
+  private static String unitOf(RateLimitSettings filter) {
+    if (textOf(filter.cost()).equals("llm-tokens")) {
+      return "tokens";
+    }
+    return filter.hasCost() ? "cost" : "requests";
+  }
+
+  private Mono<KeyLimits> read(AdminRequest request) {
     List<AdminTarget> targets = AdminTarget.allOf(request, routes);
-    String plan = request.parameter("plan").orElse("");
+    return lookup
+        .find(request, targets.stream().map(AdminTarget::subject).toList())
+        .onErrorComplete(StoreUnavailableException.class) // The counts may be on another master.
+        .singleOptional()
+        .flatMap(
+            activity ->
+                planOf(request, targets, activity)
+                    .flatMap(
+                        plan ->
+                            inspect(targets, plan)
+                                .map(
+                                    readings ->
+                                        summarize(
+                                            targets.get(0).subject(), activity, plan, readings))));
+  }
+
+  /** A plan that a JWT or a header names is known only from a refusal. */
+  private Mono<KnownPlan> planOf(
+      AdminRequest request, List<AdminTarget> targets, Optional<KeyActivity> activity) {
+    Mono<KnownPlan> ofConsumer =
+        Flux.fromIterable(targets)
+            .filter(target -> target.filters().stream().anyMatch(LimitsAdmin::takesConsumersPlan))
+            .concatMap(target -> lookup.withDisplayKey(target.subject()))
+            .concatMap(user -> userPlans.planOf(user.key()))
+            .next()
+            .map(plan -> new KnownPlan(plan, "consumer"));
+    Optional<KnownPlan> ofRefusal =
+        activity
+            .map(KeyActivity::lastRefusal)
+            .filter(
+                refusal ->
+                    targets.stream().anyMatch(target -> target.subject().id().equals(refusal.id())))
+            .map(Refusal::plan)
+            .map(plan -> new KnownPlan(plan, "refusal"));
+    return Mono.justOrEmpty(request.parameter("plan"))
+        .map(plan -> new KnownPlan(plan, "parameter"))
+        .switchIfEmpty(ofConsumer)
+        .defaultIfEmpty(ofRefusal.orElse(KnownPlan.NONE));
+  }
+
+  private static boolean takesConsumersPlan(RateLimitSettings filter) {
+    return filter.key().toString().equals("user")
+        && filter.plans().source().toString().equals("claim:plan");
+  }
+
+  private Mono<List<Reading>> inspect(List<AdminTarget> targets, KnownPlan plan) {
+    String name = plan.name == null ? "" : plan.name;
+    // Routes that share a name often have the same limits, which are then read once.
+    Map<List<?>, Mono<Inspection>> reads = new HashMap<>();
     return overrides
         .tryRefresh()
         .thenMany(
-            Flux.fromStream(
-                () -> targets.stream().flatMap(target -> views(target, plan).stream()).distinct()))
-        .flatMapSequential(view -> inspect(view).map(inspection -> counts(view, inspection)))
-        .reduce(Counts::merge);
+            Flux.fromStream(() -> targets.stream().flatMap(target -> views(target, name).stream())))
+        .flatMapSequential(
+            view ->
+                reads
+                    .computeIfAbsent(List.of(view.id, view.limits), same -> inspect(view).cache())
+                    .map(counts -> new Reading(view, counts)))
+        .collectList();
   }
 
   private List<View> views(AdminTarget target, String plan) {
@@ -77,23 +220,32 @@ record LimitsAdmin(StoredCounts store, Overrides overrides, LiveRoutes routes, T
     boolean allShadow = target.filters().stream().allMatch(RateLimitSettings::shadow);
     List<View> views = new ArrayList<>();
     for (RateLimitSettings filter : target.filters()) {
-      RateLimiterConfig defaults = filter.plans().defaultLimiter().config();
-      String source = defaults.keySource();
-      if (override != null) {
-        List<Limit> limits = Limit.inZone(override.limits(), defaults.zone());
-        views.add(new View(target.id(), limits, source, null, true, true));
-        continue;
+      RateLimiter defaults = filter.plans().defaultLimiter();
+      boolean counts = allShadow || !filter.shadow();
+      if (override == null) {
+        Map<String, RateLimiter> plans = filter.plans().byName();
+        views.add(
+            new View(
+                target.id(),
+                filter,
+                defaults.config().limits(),
+                null,
+                counts && !plans.containsKey(plan),
+                false));
+        plans.forEach(
+            (name, limiter) ->
+                views.add(
+                    new View(
+                        target.id(),
+                        filter,
+                        limiter.config().limits(),
+                        name,
+                        counts && name.equalsIgnoreCase(plan),
+                        false)));
+      } else if (counts) {
+        List<Limit> limits = Limit.inZone(override.limits(), defaults.config().zone());
+        views.add(new View(target.id(), filter, limits, null, true, true));
       }
-      boolean enforced = allShadow || !filter.shadow();
-      Map<String, RateLimiter> plans = filter.plans().byName();
-      boolean onDefault = enforced && !plans.containsKey(plan);
-      views.add(new View(target.id(), defaults.limits(), source, null, onDefault, false));
-      plans.forEach(
-          (name, limiter) -> {
-            boolean onPlan = enforced && name.equalsIgnoreCase(plan);
-            views.add(
-                new View(target.id(), limiter.config().limits(), source, name, onPlan, false));
-          });
     }
     return views;
   }
@@ -110,37 +262,53 @@ record LimitsAdmin(StoredCounts store, Overrides overrides, LiveRoutes routes, T
                     : Mono.just(first));
   }
 
-  private static Counts counts(View view, Inspection inspection) {
-    List<Row> rows = new ArrayList<>();
-    for (int i = 0; i < inspection.balances().size(); i++) {
-      Inspection.Balance balance = inspection.balances().get(i);
-      rows.add(
-          new Row(
-              view.limits.get(i).toString(),
-              view.source,
-              view.plan,
-              view.applies,
-              Math.max(0, balance.available()),
-              balance.leased(),
-              Time.seconds(balance.fullInMicros())));
-    }
-    long remaining =
-        rows.stream().filter(Row::applies).mapToLong(Row::remaining).min().orElse(Long.MAX_VALUE);
-    return new Counts(
-        inspection.bannedForMicros() > 0 ? 0 : remaining,
-        Time.seconds(inspection.bannedForMicros()),
-        view.isOverride,
+  private static KeyLimits summarize(
+      Subject asked, Optional<KeyActivity> activity, KnownPlan plan, List<Reading> readings) {
+    List<Row> rows = readings.stream().flatMap(Reading::rows).distinct().toList();
+    long bannedForMicros =
+        readings.stream()
+            .mapToLong(reading -> reading.inspection.bannedForMicros())
+            .max()
+            .orElse(0);
+    long remaining = rows.stream().filter(Row::applies).mapToLong(Row::remaining).min().orElse(0);
+    Optional<Boolean> seen =
+        readings.stream().anyMatch(Reading::isUsed)
+            ? Optional.of(true)
+            : activity.map(KeyActivity::seen);
+    // The caller acts on the id, so it must be a RateLimit's.
+    Optional<KeyActivity> own =
+        activity.filter(
+            found -> readings.stream().anyMatch(reading -> found.id().startsWith(reading.view.id)));
+    return new KeyLimits(
+        asked.name(),
+        own.map(KeyActivity::key).orElse(asked.key()),
+        own.map(KeyActivity::id).orElse(asked.id()),
+        seen.orElse(null),
+        activity.map(KeyActivity::lastRefusal).orElse(null),
+        activity.map(KeyActivity::lastShadowRefusal).orElse(null),
+        plan.name,
+        plan.from,
+        rows.stream().allMatch(Row::shadow),
+        bannedForMicros > 0 ? 0 : remaining,
+        Time.seconds(bannedForMicros),
+        readings.stream().anyMatch(reading -> reading.view.isOverride),
         rows);
   }
 
   private Mono<Void> reset(AdminRequest request) {
     return Flux.fromIterable(AdminTarget.allOf(request, routes))
+        .concatMap(target -> lookup.withDisplayKey(target.subject()))
         .concatMap(
-            target ->
+            subject ->
                 store
-                    .reset(BanPolicy.refusalsId(target.id()))
-                    .then(store.reset(target.id()))
-                    .doOnSuccess(done -> request.log("reset the counts of", target.subject())))
+                    .reset(BanPolicy.refusalsId(subject.stateId()))
+                    .then(
+                        store
+                            .reset(subject.stateId())
+                            .onErrorMap(
+                                StoreUnavailableException.class,
+                                StoreUnavailableException::asPossiblyExecuted))
+                    .doOnSuccess(done -> request.log("reset the counts of", subject)))
         .then();
   }
 }

@@ -9,12 +9,11 @@ import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.core.ratelimit.internal.LimitOverride;
 import dev.sluice.core.ratelimit.internal.OverrideStore;
 import dev.sluice.core.ratelimit.internal.Overrides;
-import dev.sluice.internal.activity.Leaderboard;
+import dev.sluice.internal.activity.KeyLookup;
 import dev.sluice.internal.admin.AdminRequest;
 import dev.sluice.internal.admin.AdminResource;
 import dev.sluice.internal.admin.AdminResource.Operation;
 import dev.sluice.internal.config.LiveRoutes;
-import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.RefusalException;
 import java.time.Duration;
 import java.time.ZoneOffset;
@@ -24,12 +23,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpStatus;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Overrides in the admin API. */
-record OverridesAdmin(Overrides overrides, Leaderboard leaderboard, LiveRoutes routes, Time time)
+record OverridesAdmin(Overrides overrides, KeyLookup lookup, LiveRoutes routes, Time time)
     implements AdminResource {
   private static final int MAX_LIMITS_LENGTH = 200;
 
@@ -72,7 +70,7 @@ record OverridesAdmin(Overrides overrides, Leaderboard leaderboard, LiveRoutes r
     String limits = body.getOrDefault("limits", "");
     if (limits.isEmpty() || limits.length() > MAX_LIMITS_LENGTH) {
       throw RefusalException.badRequest(
-          "Send a body such as {\"limits\": \"500/min\", \"ttl\": \"1h\"}, with limits of up to "
+          "Send a body such as {\"limits\": \"500/min\", \"ttl\": \"1h\"}, with 'limits' of up to "
               + MAX_LIMITS_LENGTH
               + " characters.");
     }
@@ -83,51 +81,55 @@ record OverridesAdmin(Overrides overrides, Leaderboard leaderboard, LiveRoutes r
             ? OverrideStore.NO_TTL
             : ConfigurationException.within(
                 "ttl", () -> Time.micros(Values.duration(ttl, Duration.ofSeconds(1))));
-    return Flux.fromIterable(AdminTarget.allOf(request, routes))
+    List<AdminTarget> targets = AdminTarget.allOf(request, routes);
+    String action = "set " + limits + (ttl == null ? "" : " for " + ttl) + " on";
+    return overrides
+        .refresh()
+        .onErrorMap(StoreUnavailableException.class, OverridesAdmin::beforeWriting)
+        .thenMany(Flux.fromIterable(targets))
         .concatMap(target -> withDisplayKey(target.subject()))
         .concatMap(
             subject ->
                 overrides
                     .put(new OverrideStore.Entry(subject, limits, ttlMicros))
+                    .onErrorMap(StoreUnavailableException.class, OverridesAdmin::whileWriting)
                     .filter(stored -> stored)
                     .switchIfEmpty(Mono.error(OverridesAdmin::full))
-                    .doOnNext(
-                        stored ->
-                            request.log(
-                                "set " + limits + (ttl == null ? "" : " for " + ttl) + " on",
-                                subject)))
+                    .doOnNext(stored -> request.log(action, subject)))
         .then(show(request));
+  }
+
+  private static StoreUnavailableException beforeWriting(StoreUnavailableException failure) {
+    return failure.mayHaveRun()
+        ? StoreUnavailableException.notSent(String.valueOf(failure.getMessage()))
+        : failure;
+  }
+
+  /** A write is followed by a read, whose failure does not undo it. */
+  private static StoreUnavailableException whileWriting(StoreUnavailableException failure) {
+    return failure.asPossiblyExecuted();
   }
 
   /** A request by id does not say how the key is shown. */
   private Mono<Subject> withDisplayKey(Subject subject) {
-    if (!subject.key().equals(subject.id())) {
-      return Mono.just(subject);
-    }
     LimitOverride known = overrides.find(subject.stateId());
-    return known == null
-        ? leaderboard
-            .find(subject.id())
-            .onErrorComplete(StoreUnavailableException.class)
-            .defaultIfEmpty(subject)
-        : Mono.just(known.subject());
+    return lookup.withDisplayKey(subject.hasKey() || known == null ? subject : known.subject());
   }
 
   private static RefusalException full() {
-    return new RefusalException(
-        Problem.of(
-            HttpStatus.CONFLICT,
-            "There are "
-                + OverrideStore.MAX_ENTRIES
-                + " overrides already. Remove one, or use plans."));
+    return AdminRequest.conflict(
+        "There are %d overrides already. Remove one, or use plans."
+            .formatted(OverrideStore.MAX_ENTRIES));
   }
 
   private Mono<Void> remove(AdminRequest request) {
     return existing(request)
+        .onErrorMap(StoreUnavailableException.class, OverridesAdmin::beforeWriting)
         .concatMap(
             override ->
                 overrides
                     .remove(override.subject())
+                    .onErrorMap(StoreUnavailableException.class, OverridesAdmin::whileWriting)
                     .doOnNext(done -> request.log("removed the override of", override.subject())))
         .then();
   }

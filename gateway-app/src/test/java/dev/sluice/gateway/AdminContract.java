@@ -8,18 +8,26 @@ import dev.sluice.testkit.Routes;
 import dev.sluice.testkit.TestGateway;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import tools.jackson.databind.JsonNode;
 
 /**
  * What the admin API does on every store. One gateway takes the traffic, and another the orders.
  */
+@ExtendWith(OutputCaptureExtension.class)
 abstract class AdminContract extends ServiceTest {
+  static final Map<String, String> KEYS = AuthenticateTest.API_KEYS;
   static final String USER = "X-User";
 
   final Routes routes =
@@ -36,6 +44,23 @@ abstract class AdminContract extends ServiceTest {
           .add("/exempt/**", perUser("5/day", "exempt: vip"))
           .add("/planned/**", perUser("2/day", "plans.pro: 20/day"))
           .add("/order/{id}", Routes.filter("Lock", "key: path:id", "wait: 30s", "lease: 3s"))
+          .add("/paid/**", "Authenticate", limit("1/day", "plans.pro: 6/day", "cost: 3"))
+          .add(
+              "/team/**",
+              "Authenticate",
+              limit("50/day"),
+              limit("1/day", "key: route", "name: org", "label: org"))
+          .add("/trial/**", perUser("1/day", "shadow: true"))
+          .add("/slots/**", Routes.filter("ConcurrencyLimit", "max: 1", "key: header:X-User"))
+          .add(
+              "/enter",
+              Routes.filter("RequireCode", "name: login", "to: query:to", "code: query:code"))
+          .addTo(
+              "http://me:hunter2@shop_api:81/hunter2?k=hunter2",
+              "/secret/**\n      - Header=X-Beta, hunter2\n      - Query=key, hunter2",
+              "AddRequestHeader=Authorization, hunter2",
+              perUser("1/s", "exempt: hunter2"),
+              "Retry=2")
           .add("/news/**", "SharedCache=1h")
           .add("/sport/**", "SharedCache=1h");
 
@@ -174,7 +199,7 @@ abstract class AdminContract extends ServiceTest {
   }
 
   @Test
-  void listsAHeldLockAndAForcedReleaseLetsTheWaiterIn() {
+  void listsAHeldLockAndAForcedReleaseLetsTheWaiterIn(CapturedOutput log) {
     try (Http.Pending stuck = hold(serving(), "/order/42?gate=never")) {
       Http.Pending waiter = serving().http().begin("POST", "/order/42", null);
       JsonNode lock = read(ordered(), "locks").get("locks").get(0);
@@ -186,12 +211,134 @@ abstract class AdminContract extends ServiceTest {
           .containsExactly(
               "order", "42", upstream.visits("/order/42").get(0).header("X-Fencing-Token"));
 
-      order("DELETE", "locks/order?key=42");
+      String grant = "locks/order?id=" + lock.get("id").asString() + "&token=";
+      assertProblem(admin(ordered(), "DELETE", grant + (lock.get("token").asLong() - 1)), 409);
+      order("DELETE", grant + lock.get("token"));
+      await().untilAsserted(() -> assertThat(log).contains("released the lock 42 of order"));
       assertThat(waiter.reply().status()).isEqualTo(200);
       assertProblem(stuck.reply(), 504);
     }
     assertThat(read(ordered(), "locks").get("locks")).isEmpty();
     assertProblem(admin(ordered(), "DELETE", "locks/order?key=42"), 404);
+  }
+
+  private JsonNode awaitPart(String path, String pointer) {
+    return await().until(() -> read(ordered(), path).at(pointer), JsonNode::isObject);
+  }
+
+  private static List<String> members(JsonNode object, String... names) {
+    return Stream.of(names).map(name -> object.get(name).toString().replace("\"", "")).toList();
+  }
+
+  /** One test, so that it waits for the batches once. */
+  @Test
+  void explainsTheRefusalsOfEveryFilter(CapturedOutput log) {
+    Http http = serving().http();
+    assertThat(admitted(serving(), 3, "/paid/x", "X-Api-Key", "key-of-ann")).isEqualTo(2);
+    assertThat(admitted(serving(), 3, "/team/x", "X-Api-Key", "key-of-bob")).isOne();
+    assertThat(admitted(serving(), 2, "/trial/x", USER, "sam")).isEqualTo(2);
+    assertProblem(http.get("/paid/x"), 401);
+    assertProblem(http.post("/enter?to=5555550101&code=1", "{}"), 403);
+    try (Http.Pending holder = hold(serving(), "/slots/x?gate=slots", USER, "sk-secret")) {
+      assertProblem(http.get("/slots/x", USER, "sk-secret"), 429);
+      upstream.open("slots");
+      holder.reply();
+    }
+
+    assertThat(
+            members(
+                awaitPart("limits/paid?key=ann", "/lastRefusal"),
+                "route",
+                "filter",
+                "rule",
+                "plan",
+                "cost",
+                "status",
+                "user"))
+        .containsExactly("paid", "RateLimit", "6/day", "pro", "3", "429", "ann");
+    assertThat(
+            members(
+                read(ordered(), "limits/paid?key=ann"), "plan", "planFrom", "remaining", "seen"))
+        .containsExactly("Pro", "consumer", "0", "true");
+    assertThat(members(read(ordered(), "limits/paid?key=anne"), "seen", "lastRefusal"))
+        .containsExactly("false", "null");
+    assertThat(members(awaitPart("limits/team?key=bob", "/lastRefusal"), "name", "key", "rule"))
+        .containsExactly("org", "*", "1/day");
+    assertThat(awaitPart("limits/trial?key=sam", "/lastShadowRefusal").get("shadow").asBoolean())
+        .isTrue();
+    assertThat(members(read(ordered(), "limits/trial?key=sam"), "shadow", "lastRefusal"))
+        .containsExactly("true", "null");
+    assertThat(
+            members(awaitPart("activity/paid?key=127.0.0.1", "/lastRefusal"), "filter", "status"))
+        .containsExactly("Authenticate", "401");
+    assertThat(awaitPart("activity/login?key=5555550101", "/lastRefusal").get("filter").asString())
+        .isEqualTo("RequireCode");
+    JsonNode slot = awaitPart("activity/slots?key=sk-secret", "/lastRefusal");
+    assertThat(members(slot, "filter", "status")).containsExactly("ConcurrencyLimit", "429");
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(
+                        read(ordered(), "refusals?period=week")
+                            .get("refusals")
+                            .valueStream()
+                            .map(row -> members(row, "name", "refused")))
+                    .contains(
+                        List.of("paid", "1"),
+                        List.of("org", "2"),
+                        List.of("slots", "1"),
+                        List.of("login", "1"))
+                    .noneMatch(row -> row.contains("trial")));
+    assertThat(read(ordered(), "refusals?period=week").toString())
+        .doesNotContain("sk-secret", "5555550101");
+    assertThat(read(ordered(), "activity/slots?id=" + slot.get("id").asString()).get("key"))
+        .isEqualTo(slot.get("key"));
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(
+                        read(ordered(), "history/routes")
+                            .get("routes")
+                            .valueStream()
+                            .map(row -> members(row, "route", "requests", "refused", "errors")))
+                    .contains(List.of("team", "3", "2", "0"), List.of("trial", "2", "0", "0")));
+    JsonNode minutes = read(ordered(), "history?minutes=1440&route=team").get("minutes");
+    assertThat(minutes.at("/0/requests").isNull()).isTrue();
+    assertThat(minutes.valueStream().mapToLong(minute -> minute.get("requests").asLong(0)).sum())
+        .isEqualTo(3);
+
+    String ann = "paid?id=" + read(ordered(), "limits/paid?key=ann").get("id").asString();
+    order("POST", "overrides/" + ann, "{\"limits\": \"9/day\"}");
+    order("DELETE", "limits/" + ann);
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(log)
+                    .contains("set 9/day on ann of paid", "reset the counts of ann of paid"));
+  }
+
+  @Test
+  void listsRoutesWithoutTheirSecrets() {
+    JsonNode listing = read(ordered(), "routes");
+    Map<String, JsonNode> byId =
+        listing
+            .get("routes")
+            .valueStream()
+            .collect(Collectors.toMap(route -> route.get("id").asString(), route -> route));
+    assertThat(listing.toString()).doesNotContain("hunter2");
+    assertThat(members(byId.get("secret"), "upstream", "predicates"))
+        .containsExactly("http://shop_api:81", "[Path=/secret/**,Header=X-Beta,Query=key]");
+    assertThat(byId.get("secret").findValuesAsString("filter"))
+        .containsExactly("AddRequestHeader", "RateLimit", "Retry");
+    assertThat(
+            members(byId.get("paid").at("/filters/1/rateLimit"), "limits", "plans", "cost", "unit"))
+        .containsExactly("[1/day]", "{pro:[6/day]}", "3", "cost");
+    assertThat(members(byId.get("team").at("/filters/2"), "name", "key"))
+        .containsExactly("org", "route");
+    assertThat(listing.get("names").findValuesAsString("name"))
+        .contains("org", "login", "slots", "a b");
   }
 
   @Test
@@ -228,6 +375,12 @@ abstract class AdminContract extends ServiceTest {
           DELETE | cache/news?key=/a   | ``                               | 400 | unknown parameter 'key'
           GET    | limits/api?key=+4912 | ``                              | 400 | %2B
           GET    | limits/api?key=%23rUAuHbSuPcLMYCCxar | ``              | 400 | the digest of a key
+          POST   | overrides/api?key=x | {"limits": "1,000/min"}          | 400 | as in 1000/min
+          POST   | overrides/api?key=x | {"limits": ["1", "000/min"]}     | 400 | ambiguous
+          POST   | overrides/api?key=x | {"limits": "8/s"} x              | 400 | not JSON
+          POST   | overrides/api?key=x | ["8/s"]                          | 400 | a JSON object
+          GET    | limits/api?key=x&id=y | ``                             | 400 | not both
+          GET    | activity/slot?key=x | ``                               | 404 | Did you mean 'slots'?
           GET    | nothing             | ``                               | 404 | GET locks
           """)
   void aBadRequestIsToldTheCause(

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class AdminInMemoryTest extends AdminContract {
-  @AutoClose private final TestGateway gateway = start(routes, MEMORY, ADMIN);
+  @AutoClose private final TestGateway gateway = start(routes, MEMORY, ADMIN, SECRET, KEYS);
 
   @Override
   TestGateway serving() {
@@ -24,12 +24,13 @@ class AdminInMemoryTest extends AdminContract {
   void hasNoJobsAndNoNodes() {
     assertThat(read(gateway, "jobs?state=dead").get("jobs")).isEmpty();
     assertThat(read(gateway, "fleet").toString())
-        .isEqualTo("{\"store\":\"memory\",\"gateways\":1,\"nodes\":[]}");
+        .contains("\"store\":\"memory\",\"gateways\":1", "\"stale\":false", "\"nodes\":[]");
   }
 
   @Test
   void withoutATokenAPortBeyondLoopbackHasNoAdminApi() {
-    try (TestGateway open = start(routes, MEMORY, Map.of("management.server.address", "0.0.0.0"))) {
+    try (TestGateway open =
+        start(routes, MEMORY, SECRET, KEYS, Map.of("management.server.address", "0.0.0.0"))) {
       assertProblem(
           open.management().get("/actuator/sluice/locks", "Authorization", "Bearer "), 404);
     }

@@ -9,6 +9,7 @@ import dev.sluice.testkit.Routes;
 import dev.sluice.testkit.TestGateway;
 import java.time.Instant;
 import java.util.List;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -18,8 +19,12 @@ class AdminOnRedisTest extends AdminContract {
   private final Routes withJobs = routes.add("/hook/**", "Defer");
 
   @AutoClose private final RedisCluster cluster = RedisCluster.start(0);
-  @AutoClose private final TestGateway first = start(withJobs, cluster.settings(), SECRET, ADMIN);
-  @AutoClose private final TestGateway second = start(withJobs, cluster.settings(), SECRET, ADMIN);
+
+  @AutoClose
+  private final TestGateway first = start(withJobs, cluster.settings(), KEYS, SECRET, ADMIN);
+
+  @AutoClose
+  private final TestGateway second = start(withJobs, cluster.settings(), KEYS, SECRET, ADMIN);
 
   @Override
   TestGateway serving() {
@@ -37,8 +42,10 @@ class AdminOnRedisTest extends AdminContract {
     String id = job.substring(job.lastIndexOf('/') + 1);
     DeferTest.awaitState(first.http(), job, "dead");
     JsonNode letter = read(second, "jobs?state=dead").get("jobs").get(0);
-    assertThat(Stream.of("id", "route", "failure").map(member -> letter.get(member).asString()))
-        .containsExactly(id, "hook", "the upstream answered 400");
+    assertThat(
+            Stream.of("id", "route", "method", "path", "failure")
+                .map(member -> letter.get(member).asString()))
+        .containsExactly(id, "hook", "POST", "/hook/a", "the upstream answered 400");
     assertThat(Instant.parse(letter.get("diedAt").asString())).isInThePast();
 
     order("POST", "jobs/" + id);
@@ -83,6 +90,25 @@ class AdminOnRedisTest extends AdminContract {
     assertThat(read(second, "fleet").get("nodes"))
         .hasSize(3)
         .allMatch(node -> node.get("trouble").isNull() && node.get("usedMemory").asLong() > 0);
+    String firstsName = read(first, "fleet").get("self").asString();
+    assertThat(firstsName).endsWith(first.url().substring(first.url().lastIndexOf(':')));
+    String roster = "sluice:v1:g:{sluice:v1:gateways}";
+    cluster
+        .masterOf(roster)
+        .cli(
+            "zadd",
+            roster,
+            Instant.now().minusSeconds(10).toEpochMilli(),
+            UUID.randomUUID() + "frozen:80");
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(
+                        read(second, "fleet")
+                            .get("members")
+                            .valueStream()
+                            .map(each -> each.get("name").asString() + " " + each.get("late")))
+                    .contains(firstsName + " false", "frozen:80 true"));
     admitted(second, 7, "/api/x", USER, "counted");
     JsonNode api = read(second, "decisions").get("routes").get(0);
     assertThat(List.of(api.get("admitted").asInt(), api.get("refused").asInt()))
@@ -94,7 +120,7 @@ class AdminOnRedisTest extends AdminContract {
   @Test
   void aGatewayThatStartsLaterKnowsTheOverridesFromItsFirstRequest() {
     order("POST", "overrides/api?key=blocked", "{\"limits\": \"0/s\"}");
-    try (TestGateway late = start(withJobs, cluster.settings(), SECRET)) {
+    try (TestGateway late = start(withJobs, cluster.settings(), KEYS, SECRET)) {
       assertThat(admitted(late, 1, "/api/x", USER, "blocked")).isZero();
     }
   }

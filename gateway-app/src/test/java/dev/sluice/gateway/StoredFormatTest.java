@@ -111,6 +111,7 @@ class StoredFormatTest extends ServiceTest {
     Upstream.Visit delivery = upstream.visits("/hook/waiting").get(0);
     assertThat(delivery.header("X-Trace")).isEqualTo("abc");
     assertThat(new String(delivery.body(), UTF_8)).isEqualTo("{\"to\":\"ann\"}");
+    assertThat(read(gateway, "jobs?state=dead").at("/jobs/0/path").isNull()).isTrue();
     assertThat(read(gateway, "jobs?state=dead").get("jobs").get(0).get("failure").asString())
         .isEqualTo("the upstream answered 400");
   }

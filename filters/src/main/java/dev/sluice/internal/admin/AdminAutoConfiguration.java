@@ -47,10 +47,7 @@ class AdminAutoConfiguration {
   }
 
   @Bean
-  AdminResource sluiceFleetAdmin(RedisConnector connector, CoreProperties properties) {
-    return new FleetAdmin(
-        properties.store(),
-        properties.usesRedis() ? connector.shared().joinFleet() : () -> 1,
-        connector);
+  FleetAdmin sluiceFleetAdmin(RedisConnector connector, CoreProperties properties) {
+    return new FleetAdmin(properties, connector);
   }
 }

@@ -33,10 +33,6 @@ final class Heartbeat implements Fleet {
     this.time = time;
   }
 
-  int size() {
-    return getAsInt();
-  }
-
   @Override
   public int getAsInt() {
     Answer answer = last;
