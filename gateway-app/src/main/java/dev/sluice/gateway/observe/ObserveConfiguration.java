@@ -4,6 +4,7 @@ import dev.sluice.core.internal.config.ConditionalOnSluiceEnabled;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.internal.config.LiveRoutes;
 import dev.sluice.internal.config.SluiceProperties;
+import dev.sluice.internal.history.HistoryConfiguration;
 import dev.sluice.internal.key.ClientAddresses;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -16,9 +17,11 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.webflux.autoconfigure.WebHttpHandlerBuilderCustomizer;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnSluiceEnabled
+@Import(HistoryConfiguration.class)
 class ObserveConfiguration {
 
   @Bean

@@ -1,4 +1,4 @@
-package dev.sluice.gateway.history;
+package dev.sluice.internal.history;
 
 import java.util.HashMap;
 import java.util.Map;

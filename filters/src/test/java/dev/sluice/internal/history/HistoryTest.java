@@ -1,14 +1,12 @@
-package dev.sluice.gateway.history;
+package dev.sluice.internal.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.core.StoreUnavailableException;
 import dev.sluice.core.internal.config.Time;
-import dev.sluice.core.internal.redis.RedisConnector;
-import dev.sluice.gateway.SluiceApplication;
-import dev.sluice.gateway.history.HistoryStore.Report;
+import dev.sluice.core.internal.redis.TestRedis;
+import dev.sluice.internal.history.HistoryStore.Report;
 import dev.sluice.testkit.RedisServer;
-import dev.sluice.testkit.TestGateway;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
@@ -124,9 +122,8 @@ class HistoryTest {
   @Test
   void theStoreInRedisKeepsItsContract() {
     try (RedisServer server = RedisServer.start();
-        TestGateway gateway =
-            TestGateway.start(SluiceApplication.application(), "", server.settings())) {
-      assertContract(new RedisHistoryStore(gateway.bean(RedisConnector.class).shared()));
+        TestRedis redis = new TestRedis(server)) {
+      assertContract(new RedisHistoryStore(redis.redis()));
       assertThat(server.keys()).noneMatch(key -> server.cli("ttl", key).equals("-1"));
     }
   }

@@ -1,4 +1,4 @@
-package dev.sluice.gateway.history;
+package dev.sluice.internal.history;
 
 import dev.sluice.core.internal.redis.Reply;
 import dev.sluice.core.internal.redis.Script;

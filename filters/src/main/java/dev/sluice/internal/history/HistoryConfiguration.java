@@ -1,6 +1,5 @@
-package dev.sluice.gateway.history;
+package dev.sluice.internal.history;
 
-import dev.sluice.core.internal.config.ConditionalOnSluiceEnabled;
 import dev.sluice.core.internal.config.CoreProperties;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.redis.RedisConnector;
@@ -8,11 +7,9 @@ import dev.sluice.internal.activity.Activity;
 import dev.sluice.internal.admin.AdminResource;
 import io.micrometer.core.instrument.MeterRegistry;
 import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Configuration;
 
-@Configuration(proxyBeanMethods = false)
-@ConditionalOnSluiceEnabled
-class HistoryConfiguration {
+/** For an application that times its requests as {@code sluice.requests}, as the service does. */
+public class HistoryConfiguration {
   @Bean
   HistoryStore historyStore(CoreProperties properties, RedisConnector redis) {
     return properties.usesRedis()

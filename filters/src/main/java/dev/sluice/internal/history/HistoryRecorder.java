@@ -1,9 +1,9 @@
-package dev.sluice.gateway.history;
+package dev.sluice.internal.history;
 
 import dev.sluice.core.StoreUnavailableException;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.redis.RedisLifecycle;
-import dev.sluice.gateway.history.HistoryStore.Report;
+import dev.sluice.internal.history.HistoryStore.Report;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
