@@ -17,7 +17,7 @@ import dev.sluice.internal.admin.AdminResource;
 import dev.sluice.internal.admin.FilterView;
 import dev.sluice.internal.config.LiveRoutes;
 import dev.sluice.internal.key.UserPlans;
-import java.time.Duration;
+import dev.sluice.internal.usage.CountReader;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -33,15 +33,12 @@ import reactor.core.publisher.Mono;
 /** Reads and resets a key's counts, in the admin API. */
 record LimitsAdmin(
     StoredCounts store,
+    CountReader reader,
     Overrides overrides,
     KeyLookup lookup,
     UserPlans userPlans,
-    LiveRoutes routes,
-    Time time)
+    LiveRoutes routes)
     implements AdminResource {
-  /** Time for gateways to return the leases that a first inspection has recalled. */
-  private static final Duration RECALL_WAIT = Duration.ofMillis(150);
-
   record Row(
       String limit,
       String source,
@@ -210,7 +207,9 @@ record LimitsAdmin(
         .flatMapSequential(
             view ->
                 reads
-                    .computeIfAbsent(List.of(view.id, view.limits), same -> inspect(view).cache())
+                    .computeIfAbsent(
+                        List.of(view.id, view.limits),
+                        same -> reader.readExactly(view.id, view.limits).cache())
                     .map(counts -> new Reading(view, counts)))
         .collectList();
   }
@@ -248,18 +247,6 @@ record LimitsAdmin(
       }
     }
     return views;
-  }
-
-  private Mono<Inspection> inspect(View view) {
-    return store
-        .inspect(view.id, view.limits)
-        .flatMap(
-            first ->
-                first.hasLeases()
-                    ? store
-                        .inspect(view.id, view.limits)
-                        .delaySubscription(RECALL_WAIT, time.scheduler())
-                    : Mono.just(first));
   }
 
   private static KeyLimits summarize(

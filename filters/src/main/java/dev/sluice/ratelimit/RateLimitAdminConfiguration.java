@@ -8,6 +8,7 @@ import dev.sluice.internal.admin.AdminResource;
 import dev.sluice.internal.config.LiveRoutes;
 import dev.sluice.internal.filter.FilterSupport;
 import dev.sluice.internal.key.UserPlans;
+import dev.sluice.internal.usage.CountReader;
 import org.springframework.context.annotation.Bean;
 
 /** The admin operations on rate limits. */
@@ -20,7 +21,7 @@ class RateLimitAdminConfiguration {
       UserPlans plans,
       LiveRoutes routes,
       Time time) {
-    return new LimitsAdmin(counts, overrides, lookup, plans, routes, time);
+    return new LimitsAdmin(counts, new CountReader(counts, time), overrides, lookup, plans, routes);
   }
 
   @Bean

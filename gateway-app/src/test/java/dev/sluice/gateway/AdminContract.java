@@ -57,7 +57,7 @@ abstract class AdminContract extends ServiceTest {
               Routes.filter("RequireCode", "name: login", "to: query:to", "code: query:code"))
           .addTo(
               "http://me:hunter2@shop_api:81/hunter2?k=hunter2",
-              "/secret/**\n      - Header=X-Beta, hunter2\n      - Query=key, hunter2",
+              "/secret/**",
               "AddRequestHeader=Authorization, hunter2",
               perUser("1/s", "exempt: hunter2"),
               "Retry=2")
@@ -329,7 +329,7 @@ abstract class AdminContract extends ServiceTest {
             .collect(Collectors.toMap(route -> route.get("id").asString(), route -> route));
     assertThat(listing.toString()).doesNotContain("hunter2");
     assertThat(members(byId.get("secret"), "upstream", "predicates"))
-        .containsExactly("http://shop_api:81", "[Path=/secret/**,Header=X-Beta,Query=key]");
+        .containsExactly("http://shop_api:81", "[Path=/secret/**]");
     assertThat(byId.get("secret").findValuesAsString("filter"))
         .containsExactly("AddRequestHeader", "RateLimit", "Retry");
     assertThat(

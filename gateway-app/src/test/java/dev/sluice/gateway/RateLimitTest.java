@@ -142,8 +142,7 @@ class RateLimitTest extends ServiceTest {
     assertThat(cluster.keys())
         .allMatch(
             key ->
-                key.matches(
-                    "sluice:v1:(gateways|g:.*gateways}|r:[\\w-]{18}|[bnh]:\\{(top|history)}[\\w-]+)"))
+                key.matches("sluice:v1:(gateways|g:.*gateways}|r:[\\w-]{18}|[bnh]:\\{top}[\\w-]+)"))
         .noneMatch(key -> cluster.masterOf(key).cli("ttl", key).equals("-1"));
   }
 

@@ -26,7 +26,7 @@ import reactor.core.publisher.Mono;
  * wall clock, so none spans two hours. Each flush sends the largest pending counts, keeps the next
  * largest for a later flush, and drops the rest.
  */
-public final class Leaderboard extends RedisLifecycle {
+final class Leaderboard extends RedisLifecycle {
   private static final long BATCH_MICROS = 2 * Time.SECOND;
 
   /** Lets a request that read the batch just before it ended finish counting. */
@@ -53,7 +53,7 @@ public final class Leaderboard extends RedisLifecycle {
   }
 
   /** {@code id} is the key's in the scope {@code name}. */
-  public void count(String name, Key key, String id, int requests, boolean refused) {
+  void count(String name, Key key, String id, int requests, boolean refused) {
     count(id, () -> key.subjectIn(name, id), requests, refused);
   }
 
@@ -76,7 +76,7 @@ public final class Leaderboard extends RedisLifecycle {
   }
 
   /** The subject as the board shows it, if it is among the top consumers. */
-  public Mono<Subject> find(String id) {
+  Mono<Subject> find(String id) {
     return Flux.just(LeaderboardPeriod.values())
         .concatMap(period -> top(period.nameAt(time.wallClock().instant())))
         .map(Usage::subject)

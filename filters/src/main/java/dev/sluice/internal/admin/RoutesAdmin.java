@@ -139,7 +139,7 @@ record RoutesAdmin(
     return null;
   }
 
-  private static String textOf(PredicateDefinition predicate) {
+  static String textOf(PredicateDefinition predicate) {
     String kind = requireNonNull(predicate.getName());
     String shown =
         predicate.getArgs().entrySet().stream()
@@ -156,7 +156,7 @@ record RoutesAdmin(
   }
 
   /** Leaves out the user, password, path and query. */
-  private static @Nullable String upstreamOf(URI uri) {
+  static @Nullable String upstreamOf(URI uri) {
     if ("no".equals(uri.getScheme())) {
       return null;
     }

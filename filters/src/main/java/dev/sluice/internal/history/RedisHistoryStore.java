@@ -32,7 +32,7 @@ final class RedisHistoryStore implements HistoryStore {
 
   RedisHistoryStore(ScriptExecutor redis) {
     this.redis = redis;
-    this.sequenceKey = redis.key("h:{history}by-" + UUID.randomUUID());
+    this.sequenceKey = redis.key("h:{top}by-" + UUID.randomUUID());
     this.add = redis.prepare("history/add");
     this.series = redis.prepare("history/series");
     this.routes = redis.prepare("history/routes");
@@ -93,6 +93,6 @@ final class RedisHistoryStore implements HistoryStore {
   }
 
   private String keyOf(long minute) {
-    return redis.key("h:{history}" + minute);
+    return redis.key("h:{top}" + minute);
   }
 }
