@@ -1,7 +1,6 @@
 package dev.sluice.consumer;
 
 import dev.sluice.consumer.ConsumerCache.Cursor;
-import dev.sluice.consumer.ConsumerCache.Entry;
 import dev.sluice.core.StoreUnavailableException;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.internal.http.Problem;
@@ -18,8 +17,8 @@ final class CachingDirectory implements ConsumerDirectory {
           .retryAfter(1);
 
   // Anybody can send keys, so these must not use up the look-ups of verified users.
-  private final SharedLookups<Entry> keyLookups = new SharedLookups<>();
-  private final SharedLookups<Entry> idLookups = new SharedLookups<>();
+  private final SharedLookups<ConsumerCache.Entry> keyLookups = new SharedLookups<>();
+  private final SharedLookups<ConsumerCache.Entry> idLookups = new SharedLookups<>();
 
   private final ConsumerStore store;
   private final ConsumerCache cache;
@@ -45,11 +44,11 @@ final class CachingDirectory implements ConsumerDirectory {
 
   @Override
   public Mono<Account> byKey(String sha256, Supplier<String> clientAddress) {
-    Entry known = cache.byKey(sha256);
+    ConsumerCache.Entry known = cache.byKey(sha256);
     if (known != null && cache.isCurrent(known)) {
       return accountOf(known, sha256);
     }
-    Mono<Entry> read =
+    Mono<ConsumerCache.Entry> read =
         known == null
             ? lookUpUnknownKey(sha256, clientAddress.get())
             : keyLookups
@@ -58,7 +57,7 @@ final class CachingDirectory implements ConsumerDirectory {
     return read.flatMap(entry -> accountOf(entry, sha256));
   }
 
-  private Mono<Entry> lookUpUnknownKey(String sha256, String address) {
+  private Mono<ConsumerCache.Entry> lookUpUnknownKey(String sha256, String address) {
     if (misses.isBlocked(address)) {
       return Mono.error(new RefusalException(TOO_MANY_MISSES));
     }
@@ -77,12 +76,12 @@ final class CachingDirectory implements ConsumerDirectory {
                     }));
   }
 
-  private Mono<Entry> readKey(String sha256) {
+  private Mono<ConsumerCache.Entry> readKey(String sha256) {
     Cursor start = cache.cursor();
     return store.findByKey(sha256).map(reading -> cache.add(start, reading, sha256));
   }
 
-  private Mono<Account> accountOf(Entry entry, String sha256) {
+  private Mono<Account> accountOf(ConsumerCache.Entry entry, String sha256) {
     Consumer.Key key = entry.keyWithHash(sha256);
     return key == null || key.isExpiredAt(cache.storeMillis())
         ? Mono.empty()
@@ -94,7 +93,7 @@ final class CachingDirectory implements ConsumerDirectory {
     if (cache.presence() == Presence.NONE) {
       return Mono.empty();
     }
-    Entry known = cache.byId(id);
+    ConsumerCache.Entry known = cache.byId(id);
     if (known != null && cache.isCurrent(known)) {
       return Mono.justOrEmpty(known.account());
     }
@@ -104,10 +103,10 @@ final class CachingDirectory implements ConsumerDirectory {
     return idLookups
         .run(id, () -> readId(id))
         .onErrorResume(StoreUnavailableException.class, outage -> Mono.justOrEmpty(known))
-        .mapNotNull(Entry::account);
+        .mapNotNull(ConsumerCache.Entry::account);
   }
 
-  private Mono<Entry> readId(String id) {
+  private Mono<ConsumerCache.Entry> readId(String id) {
     Cursor start = cache.cursor();
     return store.findById(id).map(reading -> cache.add(start, reading));
   }

@@ -1,7 +1,6 @@
 package dev.sluice.consumer;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.sluice.consumer.Consumer.Key;
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.Values;
 import dev.sluice.internal.admin.AdminRequest;
@@ -47,12 +46,14 @@ record ConsumerAdmin(Consumers consumers, ApiKeys configuredKeys, Secret secret)
       @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String key,
       Instant createdAt,
       @Nullable Instant expiresAt) {
-    static KeyView of(Key key, @Nullable String generated) {
+    static KeyView of(Consumer.Key key, @Nullable String generated) {
       return new KeyView(
           key.id(),
           generated,
           Instant.ofEpochMilli(key.createdAtMillis()),
-          key.expiresAtMillis() == Key.NEVER ? null : Instant.ofEpochMilli(key.expiresAtMillis()));
+          key.expiresAtMillis() == Consumer.Key.NEVER
+              ? null
+              : Instant.ofEpochMilli(key.expiresAtMillis()));
     }
 
     @Override
@@ -132,7 +133,8 @@ record ConsumerAdmin(Consumers consumers, ApiKeys configuredKeys, Secret secret)
     return addKey(request, id, imported, ttl).map(added -> KeyView.of(added, null));
   }
 
-  private Mono<Key> addKey(AdminRequest request, String id, String sha256, @Nullable Duration ttl) {
+  private Mono<Consumer.Key> addKey(
+      AdminRequest request, String id, String sha256, @Nullable Duration ttl) {
     return consumers
         .addKey(id, secret.randomText(KEY_ID_BYTES), sha256, ttl)
         .doOnNext(key -> request.log("add key " + key.id() + " to consumer", id));

@@ -3,7 +3,6 @@ package dev.sluice.consumer;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sluice.consumer.Consumer.Key;
 import dev.sluice.consumer.ConsumerStore.Reading;
 import dev.sluice.consumer.ConsumerStore.Row;
 import dev.sluice.consumer.ConsumerStore.Write;
@@ -99,16 +98,17 @@ final class Consumers {
   }
 
   /** A key that the consumer has already keeps its id, and its expiry unless there is a TTL. */
-  Mono<Key> addKey(String id, String newKeyId, String sha256, @Nullable Duration ttl) {
+  Mono<Consumer.Key> addKey(String id, String newKeyId, String sha256, @Nullable Duration ttl) {
     Edit add =
         (before, now) -> {
           Consumer owner = existing(before);
-          Key key =
+          Consumer.Key key =
               requireNonNullElse(
-                  owner.keyWithHash(sha256), new Key(newKeyId, sha256, now, Key.NEVER));
+                  owner.keyWithHash(sha256),
+                  new Consumer.Key(newKeyId, sha256, now, Consumer.Key.NEVER));
           long expiresAt = ttl == null ? key.expiresAtMillis() : now + ttl.toMillis();
           Consumer after =
-              owner.withKey(new Key(key.id(), sha256, key.createdAtMillis(), expiresAt));
+              owner.withKey(new Consumer.Key(key.id(), sha256, key.createdAtMillis(), expiresAt));
           if (after.keys().size() > MAX_KEYS) {
             throw conflict("The consumer has %d keys. Revoke one first.".formatted(MAX_KEYS));
           }
@@ -170,7 +170,7 @@ final class Consumers {
 
   private static List<String> keysOnlyIn(@Nullable Consumer one, @Nullable Consumer other) {
     return requireNonNullElse(one, Consumer.NEW).keys().stream()
-        .map(Key::sha256)
+        .map(Consumer.Key::sha256)
         .filter(sha256 -> other == null || other.keyWithHash(sha256) == null)
         .toList();
   }
