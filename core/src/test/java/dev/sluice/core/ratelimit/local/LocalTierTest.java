@@ -159,6 +159,24 @@ class LocalTierTest {
   }
 
   @Test
+  void aReturnSaysWhenTheRefillOfEachHalfCouldHaveStarted() {
+    Simulation simulation = new Simulation(1, 1, "600/min");
+    for (int i = 0; i < 8; i++) {
+      simulation.pass(SECOND);
+      simulation.acquire(
+          0); // The second takes a lease of 7, so its first half ends with the sixth.
+    }
+    simulation.buckets(0).closeAll().subscribe();
+    simulation.pass(1);
+
+    assertThat(simulation.steps()).hasSize(3);
+    LeaseReturn returned = ((ReturnLease) simulation.steps().get(2).request()).lease();
+    assertThat(returned.unspent()).isOne();
+    assertThat(returned.refillAgesMicros()).containsExactly(500 * MILLISECOND);
+    assertThat(returned.firstHalfAgesMicros()).containsExactly(2_300 * MILLISECOND);
+  }
+
+  @Test
   void unspentTokensGoBackAtShutdown() {
     Simulation simulation = new Simulation(1, 1, "1000/day");
     simulation.admitted(0, 30);
