@@ -1,6 +1,7 @@
 package dev.sluice.internal.activity;
 
 import dev.sluice.core.internal.config.Values;
+import dev.sluice.core.internal.redis.MemoryUse;
 import dev.sluice.core.internal.redis.Script;
 import dev.sluice.core.internal.redis.ScriptExecutor;
 import java.util.ArrayList;
@@ -23,6 +24,10 @@ final class RedisRefusalStore implements RefusalStore {
 
   @Override
   public Mono<Void> put(Pool pool, Map<String, Refusal> byId) {
+    if (!redis.hasMemoryFor(keyOf("n:", pool), MemoryUse.JOBS)) {
+      return Mono
+          .empty(); // A flood of refusals must not take the memory that records and locks need.
+    }
     List<Object> arguments = new ArrayList<>(List.of(CAPACITY, RETENTION.toMillis()));
     byId.forEach(
         (id, refusal) ->
