@@ -53,6 +53,10 @@ public sealed interface Event {
       Map<Route, Long> fallbacks)
       implements Event {}
 
+  /** A row of a consumer's usage, as the admin API reports it at the end of the run. */
+  record RecordedUsage(Interval interval, long consumer, long requests, long cost, long refused)
+      implements Event {}
+
   /** A fault, from its injection until its removal, and how long recovery took after that. */
   record InjectedFault(Interval interval, Fault fault, long recoveryMicros) implements Event {}
 

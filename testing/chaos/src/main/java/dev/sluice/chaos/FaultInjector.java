@@ -27,9 +27,14 @@ record FaultInjector(Rig rig, Traffic traffic, SplittableRandom random) {
   /** The same one is always killed, so that a leak in the others accumulates over the whole run. */
   private static final int KILLED_GATEWAY = 0;
 
-  /** What the keys of limits, locks, slots, records, codes, pages and jobs have in their names. */
+  /**
+   * What the keys of limits, locks, slots, records, codes, pages, jobs and usage have in their
+   * names.
+   */
   private static final List<String> KINDS =
-      Stream.of("r", "w", "f", "s", "i", "o", "c", "q").map(kind -> ":v1:" + kind + ":").toList();
+      Stream.of("r", "w", "f", "s", "i", "o", "c", "q", "u")
+          .map(kind -> ":v1:" + kind + ":")
+          .toList();
 
   void inject(Fault fault) {
     Runnable action =

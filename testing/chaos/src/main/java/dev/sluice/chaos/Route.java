@@ -22,6 +22,8 @@ public enum Route {
           "RequireCode", "name: login", "to: path:key", "code: header:" + RecordingUpstream.CODE)),
   JOB(filter("Defer", "attempts: 100", "backoff: 200ms", lease())),
   PAGE("SharedCache=" + Settings.TTL_MICROS / SECOND + "s"),
+  /** For the {@link Consumers}, of whom some are refused. */
+  METERED("Authenticate", filter("RateLimit", "limits: 9/2s", "cost: " + Settings.COST)),
   /** Only forwards, for clients that often hang up. */
   ECHO("PreserveHostHeader"),
   /** For the {@link ResourceProbe}. It needs no store. */
@@ -32,6 +34,7 @@ public enum Route {
     public static final long COUNT = 12;
     public static final long PERIOD_MICROS = 2 * SECOND;
     public static final long QUEUE = 3;
+    public static final long COST = 3;
     public static final int SLOTS = 3;
     public static final long LEASE_MICROS = 3 * SECOND;
     public static final long TTL_MICROS = 5 * SECOND;
@@ -39,10 +42,11 @@ public enum Route {
     private Settings() {}
   }
 
-  private final String filter;
+  @SuppressWarnings("ImmutableEnumChecker") // It is never changed.
+  private final String[] filters;
 
-  Route(String filter) {
-    this.filter = filter;
+  Route(String... filters) {
+    this.filters = filters;
   }
 
   static Route withId(String id) {
@@ -56,7 +60,7 @@ public enum Route {
   static String yaml(String upstream) {
     Routes routes = Routes.to(upstream);
     for (Route route : values()) {
-      routes.add("/" + route.id() + "/{key}", route.filter);
+      routes.add("/" + route.id() + "/{key}", route.filters);
     }
     return routes.yaml();
   }

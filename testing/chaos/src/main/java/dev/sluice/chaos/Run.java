@@ -8,6 +8,7 @@ import dev.sluice.chaos.checks.Check;
 import dev.sluice.chaos.checks.CheckResult;
 import dev.sluice.chaos.checks.HealthChecks;
 import dev.sluice.chaos.checks.JobChecks;
+import dev.sluice.chaos.checks.UsageChecks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,9 +59,12 @@ final class Run {
   @SuppressWarnings("try") // The monitor and the traffic run for as long as they are open.
   private void execute(long length) {
     List<ResourceUsage> first;
+    Consumers consumers;
+    long trafficEnd;
     try (Monitor monitor = new Monitor(rig)) {
       rig.expectOfEachGateway("first samples", sample -> true);
-      try (Traffic traffic = new Traffic(rig, random.split())) {
+      consumers = new Consumers(rig.gateways().get(0));
+      try (Traffic traffic = new Traffic(rig, consumers, random.split())) {
         logStep("Warming up");
         long end = Clock.now() + length;
         rig.expectRecovery("at the start");
@@ -70,6 +74,7 @@ final class Run {
         injectUntil(end, traffic);
         awaitEvidence();
       }
+      trafficEnd = Clock.now();
       logStep("Settling");
       Clock.within(
           SETTLE_MICROS, () -> JobChecks.delivered(events.history()).violations().isEmpty());
@@ -77,6 +82,8 @@ final class Run {
     }
     long deadline = Clock.now() + SETTLE_MICROS;
     first.forEach(usage -> measureAtRest(usage, deadline));
+    Clock.sleep(trafficEnd + UsageChecks.MAX_DELAY_MICROS - Clock.now());
+    consumers.readUsage().forEach(events::add);
   }
 
   /** A round injects every fault once. The first round is completed, however long it takes. */
@@ -106,7 +113,7 @@ final class Run {
   }
 
   private static boolean hasEvidence(History history) {
-    return EnumSet.complementOf(EnumSet.of(Check.LEAKS)).stream()
+    return EnumSet.complementOf(EnumSet.of(Check.LEAKS, Check.USAGE)).stream()
         .allMatch(
             check -> {
               CheckResult result = check.evaluate(history);

@@ -60,6 +60,12 @@ record Sabotage(String resource, String original, String replacement, Set<Check>
               Set.of(Check.REFUSALS)),
           // The other gateways are not told of a write.
           new Sabotage("cache/invalidate", "'invalid '", "'unheard '", Set.of(Check.CACHE)),
+          // Some batches of usage are skipped, and one that is sent again counts again.
+          new Sabotage(
+              "usage/add-batch",
+              "tonumber(last) >= tonumber(sequence)",
+              "tonumber(sequence) % 4 == 0",
+              Set.of(Check.USAGE)),
           // An interim response is taken for the final one.
           new Sabotage(
               "internal/transport/Http1Connection.class",

@@ -38,6 +38,8 @@ final class Traffic implements AutoCloseable {
   private static final int HANG_UP_ONE_IN = 25;
   private static final int PAYMENTS_A_SECOND = 10;
   private static final int LOGINS_A_SECOND = 8;
+  private static final int ACTIVE_CONSUMERS = 10;
+  private static final int CALLS_PER_NEW_CONSUMER = 40;
 
   /** A payment or login that got 503 is repeated so often, unless it succeeds. */
   private static final int RETRIES = 3;
@@ -62,7 +64,7 @@ final class Traffic implements AutoCloseable {
   private final AtomicLong burstKeys = new AtomicLong(1_000_000); // beyond those of the scenarios
   private final Throttle throttle = new Throttle();
 
-  Traffic(Rig rig, SplittableRandom seed) {
+  Traffic(Rig rig, Consumers consumers, SplittableRandom seed) {
     this.client = new Client(rig.gateways(), rig.events());
     this.seed = seed;
     repeat(
@@ -78,6 +80,7 @@ final class Traffic implements AutoCloseable {
     start(12, (n, random) -> client.send(job(n, random)));
     start(20, (n, random) -> retryNext());
     start(30, this::browse);
+    start(20, (n, random) -> client.send(metered(consumers, n, random)));
     start(40, (n, random) -> client.send(request("GET", Route.ECHO, n, 5, 3, random)));
   }
 
@@ -123,6 +126,17 @@ final class Traffic implements AutoCloseable {
 
   private static Request job(long key, SplittableRandom random) {
     return post(Route.JOB, key, 100, random).with("Deliver-After", JobChecks.delaySeconds(key));
+  }
+
+  /**
+   * A few consumers are active at a time, so that what a fault may lose blurs the sums of only
+   * those. Nobody hangs up, since such a call may or may not count.
+   */
+  private static Request metered(Consumers consumers, long n, SplittableRandom random) {
+    int consumer =
+        (int) ((n / CALLS_PER_NEW_CONSUMER + random.nextInt(ACTIVE_CONSUMERS)) % Consumers.COUNT);
+    return request("POST", Route.METERED, consumer, 5, Integer.MAX_VALUE, random)
+        .with("X-Api-Key", consumers.apiKeyOf(consumer));
   }
 
   private void browse(long n, SplittableRandom random) {

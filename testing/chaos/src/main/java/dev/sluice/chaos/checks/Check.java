@@ -46,6 +46,7 @@ public enum Check {
       20,
       CacheChecks::invalidated),
   CACHE_IN_OUTAGE("no page older than its lifetime", "hits", 50, CacheChecks::expired),
+  USAGE("usage is what the upstream saw", "calls that had to count", 100, UsageChecks::exact),
   OWN_RESPONSE(
       "no response to another request",
       "responses of a misbehaving upstream",

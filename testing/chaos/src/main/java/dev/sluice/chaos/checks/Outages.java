@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -55,6 +56,10 @@ final class Outages {
     /** Whether any of its calls to Redis may have failed. */
     boolean degraded() {
       return isUnobserved() || before.degraded() || after.degraded();
+    }
+
+    private boolean isHealthyAfter(long moment) {
+      return !degraded() && interval().from() >= moment;
     }
 
     private int smallestFleet() {
@@ -134,13 +139,27 @@ final class Outages {
     return losses.stream().anyMatch(interval::touches);
   }
 
+  /**
+   * Whether a fault may have lost what a call's gateway writes to Redis up to so long afterwards,
+   * or once it is healthy again.
+   */
+  boolean mayHaveLostBuffered(Call call, long delayMicros) {
+    long from = call.interval().from();
+    Optional<Gap> writtenOrKilled =
+        gaps(call.gateway(), new Interval(from, Long.MAX_VALUE))
+            .filter(
+                gap -> gap.restarted() || gap.isHealthyAfter(call.interval().to() + delayMicros))
+            .findFirst();
+    long to = writtenOrKilled.map(gap -> gap.interval().to()).orElse(Long.MAX_VALUE);
+    return writtenOrKilled.filter(Gap::restarted).isPresent()
+        || mayHaveLost(new Interval(from, to));
+  }
+
   /** When a call's gateway had surely cleaned up after it; never, if it was killed first. */
   long cleanedUpAt(Call call) {
     return gaps(call.gateway(), new Interval(call.interval().from(), Long.MAX_VALUE))
         .takeWhile(gap -> !gap.restarted())
-        .filter(
-            gap ->
-                !gap.degraded() && gap.interval().from() >= call.interval().to() + CLEAN_UP_MICROS)
+        .filter(gap -> gap.isHealthyAfter(call.interval().to() + CLEAN_UP_MICROS))
         .mapToLong(gap -> gap.interval().to())
         .findFirst()
         .orElse(Long.MAX_VALUE);
