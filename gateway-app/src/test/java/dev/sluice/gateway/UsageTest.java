@@ -212,7 +212,7 @@ class UsageTest extends ServiceTest {
             .build();
     assertThat(csv("?period=2003-01").text()).hasLineCount(1_001);
 
-    link.cutAtReplyTo("user1749");
+    link.cutAtReplyTo("user1639"); // The sixth read of 128 rows starts after it.
     assertThatThrownBy(
             () -> HttpClient.newHttpClient().send(export, HttpResponse.BodyHandlers.ofString()))
         .isInstanceOf(IOException.class);

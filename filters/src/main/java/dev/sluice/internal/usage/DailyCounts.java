@@ -2,6 +2,7 @@ package dev.sluice.internal.usage;
 
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.ObjIntConsumer;
 import java.util.stream.Collectors;
 
 /**
@@ -28,15 +29,28 @@ record DailyCounts(String text) {
   /** By day of the month. */
   SortedMap<Integer, Counts> byDay() {
     SortedMap<Integer, Counts> days = new TreeMap<>();
-    String[] numbers = text.replace(';', ',').split(",", -1);
-    for (int i = 1; i < numbers.length; i += 4) {
-      days.put(
-          Integer.valueOf(numbers[i]),
-          new Counts(
-              Long.parseLong(numbers[i + 1]),
-              Long.parseLong(numbers[i + 2]),
-              Long.parseLong(numbers[i + 3])));
-    }
+    forEach((counts, day) -> days.put(day, counts));
     return days;
+  }
+
+  /** It reads the text in place, because a large export decodes millions of days. */
+  void forEach(ObjIntConsumer<Counts> action) {
+    int start = 0;
+    while (start < text.length()) {
+      int dayEnd = text.indexOf(',', start);
+      int requestsEnd = text.indexOf(',', dayEnd + 1);
+      int costEnd = text.indexOf(',', requestsEnd + 1);
+      int nextDay = text.indexOf(';', costEnd);
+      int end = nextDay < 0 ? text.length() : nextDay;
+      action.accept(
+          new Counts(
+              between(dayEnd, requestsEnd), between(requestsEnd, costEnd), between(costEnd, end)),
+          (int) between(start, dayEnd));
+      start = end;
+    }
+  }
+
+  private long between(int separator, int nextSeparator) {
+    return Long.parseLong(text, separator + 1, nextSeparator, 10);
   }
 }

@@ -27,7 +27,7 @@ final class UsageAdmin implements AdminResource {
   private static final MediaType CSV = new MediaType("text", "csv", UTF_8);
   private static final int MAX_ROWS_PER_PAGE = 1_000;
 
-  /** An export holds about 10 MB while it runs. */
+  /** An export holds about 5 MB while it runs. */
   private static final int MAX_EXPORTS = 4;
 
   private static final Duration MAX_STALL = Duration.ofMinutes(1);

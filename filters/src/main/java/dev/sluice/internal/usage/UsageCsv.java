@@ -3,6 +3,7 @@ package dev.sluice.internal.usage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.commons.csv.CSVFormat;
@@ -12,7 +13,7 @@ import reactor.core.publisher.Flux;
 
 /** Rows of usage as CSV (RFC 4180, in UTF-8), with a line for each row or for each of its days. */
 record UsageCsv(boolean byDay) {
-  private static final int ROWS_PER_CHUNK = 100;
+  private static final int ROWS_PER_CHUNK = 200;
 
   /** Its quote is never closed, so that a parser fails even if nobody saw the transfer fail. */
   private static final String INCOMPLETE = "\"INCOMPLETE: the export failed before its end\r\n";
@@ -63,7 +64,15 @@ record UsageCsv(boolean byDay) {
 
   private static String cellsOf(RowId id) {
     boolean splittable = StringUtils.containsAny(id.encode(), OTHER_SEPARATORS);
-    return (splittable ? QUOTED : CSVFormat.RFC4180).format(asText(id.user()), asText(id.name()));
+    CSVFormat format = splittable ? QUOTED : CSVFormat.RFC4180;
+    StringBuilder cells = new StringBuilder();
+    try {
+      format.print(asText(id.user()), cells, true);
+      format.print(asText(id.name()), cells, false);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return cells.toString();
   }
 
   private static String asText(String cell) {

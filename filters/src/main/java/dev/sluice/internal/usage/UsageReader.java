@@ -14,7 +14,10 @@ record UsageReader(UsageStore store) {
   static final RowId START = RowId.before("");
 
   private static final int MIN_ROWS_PER_READ = 16;
-  private static final int MAX_ROWS_PER_READ = 250;
+
+  /** The merge holds so many rows of each shard, and the garbage collector must copy them all. */
+  private static final int MAX_ROWS_PER_READ = 128;
+
   private static final List<Integer> ALL_SHARDS = IntStream.range(0, RowId.SHARDS).boxed().toList();
   private static final BinaryOperator<RowId> LATER =
       BinaryOperator.maxBy(Comparator.comparing(RowId::sortKey));
@@ -23,8 +26,8 @@ record UsageReader(UsageStore store) {
   Flux<UsageRow> rows(UsagePeriod period, @Nullable String user, RowId after, long limit) {
     return (user == null ? ofAll(period, after, limit) : ofUser(period, user, after))
         .publishOn(Schedulers.boundedElastic()) // Decoding a month would hold up an event loop.
-        .map(stored -> UsageRow.of(stored, period))
-        .filter(row -> !row.days().isEmpty())
+        .map(stored -> new UsageRow(stored, period))
+        .filter(row -> !row.total().isZero())
         .take(limit);
   }
 

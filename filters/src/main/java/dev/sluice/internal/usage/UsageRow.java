@@ -1,29 +1,42 @@
 package dev.sluice.internal.usage;
 
 import java.time.LocalDate;
-import java.util.ArrayList;
 import java.util.List;
 
-/** What a user has used under one name, on the days of a period that have any usage. */
-record UsageRow(RowId id, List<Day> days) {
+/** What a user has used under one name in a period. */
+final class UsageRow {
   record Day(LocalDate date, Counts counts) {}
 
-  static UsageRow of(UsageStore.StoredRow stored, UsagePeriod period) {
-    List<Day> days = new ArrayList<>();
-    stored
-        .days()
-        .byDay()
-        .forEach(
-            (day, sum) -> {
-              Counts counts = sum.atLeastZero();
-              if (period.includes(day) && !counts.isZero()) {
-                days.add(new Day(period.month().atDay(day), counts));
-              }
-            });
-    return new UsageRow(stored.id(), days);
+  private final UsageStore.StoredRow stored;
+  private final UsagePeriod period;
+  private Counts total = Counts.ZERO;
+
+  UsageRow(UsageStore.StoredRow stored, UsagePeriod period) {
+    this.stored = stored;
+    this.period = period;
+    stored.days().forEach(this::addToTotal);
+  }
+
+  private void addToTotal(Counts counts, int day) {
+    if (period.includes(day)) {
+      total = total.plus(counts.atLeastZero());
+    }
+  }
+
+  RowId id() {
+    return stored.id();
   }
 
   Counts total() {
-    return days.stream().map(Day::counts).reduce(Counts.ZERO, Counts::plus);
+    return total;
+  }
+
+  /** The days that have any usage, in order. */
+  List<Day> days() {
+    return stored.days().byDay().entrySet().stream()
+        .filter(day -> period.includes(day.getKey()))
+        .map(day -> new Day(period.month().atDay(day.getKey()), day.getValue().atLeastZero()))
+        .filter(day -> !day.counts.isZero())
+        .toList();
   }
 }

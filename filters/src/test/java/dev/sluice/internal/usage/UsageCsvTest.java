@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.core.StoreUnavailableException;
 import java.io.IOException;
-import java.time.LocalDate;
 import java.util.List;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
@@ -22,11 +21,9 @@ class UsageCsvTest {
   private static final StoreUnavailableException OUTAGE = new StoreUnavailableException("down");
 
   private static UsageRow row(String user) {
+    DailyCounts days = new DailyCounts(";9,2,30,4;5,0,0,0;2,1,20,0");
     return new UsageRow(
-        new RowId(user, "api"),
-        List.of(
-            new UsageRow.Day(LocalDate.of(2027, 1, 2), new Counts(1, 20, 0)),
-            new UsageRow.Day(LocalDate.of(2027, 1, 9), new Counts(2, 30, 4))));
+        new UsageStore.StoredRow(new RowId(user, "api"), days), UsagePeriod.parse("2027-01"));
   }
 
   private static String csv(boolean byDay, Flux<UsageRow> rows) {
