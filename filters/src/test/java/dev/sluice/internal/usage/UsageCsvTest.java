@@ -18,7 +18,7 @@ import reactor.core.publisher.Flux;
 import reactor.test.StepVerifier;
 
 class UsageCsvTest {
-  private static final StoreUnavailableException OUTAGE = new StoreUnavailableException("down");
+  private final StoreUnavailableException outage = new StoreUnavailableException("down");
 
   private static UsageRow row(String user) {
     DailyCounts days = new DailyCounts(";9,2,30,4;5,0,0,0;2,1,20,0");
@@ -76,13 +76,13 @@ class UsageCsvTest {
 
   @Test
   void aFailureAtTheStartSendsNothing() {
-    StepVerifier.create(new UsageCsv(false).chunks(Flux.error(OUTAGE)))
+    StepVerifier.create(new UsageCsv(false).chunks(Flux.error(outage)))
         .verifyError(StoreUnavailableException.class);
   }
 
   @Test
   void aFileThatFailedMidwayDoesNotParse() {
-    String cut = csv(false, Flux.just(row("ann")).repeat(250).concatWith(Flux.error(OUTAGE)));
+    String cut = csv(false, Flux.just(row("ann")).repeat(250).concatWith(Flux.error(outage)));
 
     assertThat(cut).contains("ann,api");
     assertThatThrownBy(() -> parse(cut)).hasMessageContaining("EOF");

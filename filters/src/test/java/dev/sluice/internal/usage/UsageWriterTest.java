@@ -12,7 +12,6 @@ import java.time.YearMonth;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -24,17 +23,28 @@ import reactor.test.scheduler.VirtualTimeScheduler;
 /** From what filters say about a request to the rows in the store, in virtual time. */
 class UsageWriterTest {
   private static final Counts ONE = new Counts(1, 1, 0);
-  private static final UnaryOperator<Mono<Void>> DOWN =
-      write -> Mono.error(StoreUnavailableException.notSent("down"));
-  private static final UnaryOperator<Mono<Void>> REPLY_LOST =
-      write -> write.then(Mono.error(new StoreUnavailableException("no reply")));
+
+  /** What becomes of a write on its way to the store. */
+  private enum Link {
+    UP,
+    DOWN,
+    REPLY_LOST;
+
+    Mono<Void> apply(Mono<Void> write) {
+      return switch (this) {
+        case UP -> write;
+        case DOWN -> Mono.error(StoreUnavailableException.notSent("down"));
+        case REPLY_LOST -> write.then(Mono.error(new StoreUnavailableException("no reply")));
+      };
+    }
+  }
 
   private final VirtualTimeScheduler clock = VirtualTimeScheduler.create();
   private final Time time = new Time(clock);
   private final MeterRegistry registry = new SimpleMeterRegistry();
   private final UsageStore stored = new MemoryUsageStore(time, Long.MAX_VALUE);
   private final List<Batch> sent = new ArrayList<>();
-  private volatile UnaryOperator<Mono<Void>> link = UnaryOperator.identity();
+  private volatile Link link = Link.UP;
   private UsageWriter writer;
   private UsageRecorder recorder;
 
@@ -161,12 +171,12 @@ class UsageWriterTest {
   void anOutageAndLostRepliesChangeNoSum() {
     start();
     for (int minute = 0; minute < 120; minute++) {
-      link = minute % 2 == 0 ? REPLY_LOST : DOWN;
+      link = minute % 2 == 0 ? Link.REPLY_LOST : Link.DOWN;
       request("ann").passed();
       pass(60);
     }
     assertThat(registry.get("sluice.usage.pending").gauge().value()).isEqualTo(3);
-    link = UnaryOperator.identity();
+    link = Link.UP;
     pass(1);
 
     assertThat(totals("2027-01")).containsExactly(new Counts(60, 60, 0));
@@ -195,14 +205,14 @@ class UsageWriterTest {
     RequestUsage early = request("ann");
     early.admit("early", 100);
     pass(3);
-    link = DOWN;
+    link = Link.DOWN;
     request("ann").admit("kept");
     RequestUsage dropped = request("ann");
     dropped.admit("dropped", 100);
     dropped.refund("dropped");
     request("ann").admit("kept");
     early.settle("early", 30);
-    link = UnaryOperator.identity();
+    link = Link.UP;
 
     assertThat(totalsSoon()).containsExactly(new Counts(1, 30, 0), new Counts(2, 2, 0));
     assertThat(registry.counter("sluice.usage.dropped").count()).isEqualTo(1);
@@ -212,10 +222,10 @@ class UsageWriterTest {
   @ExtendWith(OutputCaptureExtension.class)
   void aStopDuringAnOutageLogsWhatIsLost(CapturedOutput log) {
     start();
-    link = REPLY_LOST;
+    link = Link.REPLY_LOST;
     request("ann").admit("api", 5);
     pass(3);
-    link = DOWN;
+    link = Link.DOWN;
     request("bob\n").admit("api", 7);
     writer.stop();
 
