@@ -82,11 +82,12 @@ record Rejection(
       long millis = (longest.resetInMicros() + Time.MILLISECOND - 1) / Time.MILLISECOND;
       exchange.getResponse().getHeaders().set(LlmRoutes.RETRY_AFTER_MS, Long.toString(millis));
     }
-    long room = cause.seconds == 0 ? cause.limit.burst() : longest.remaining();
-    String advice =
-        estimate == null || room == 0
-            ? ""
-            : " It has room for " + room + " tokens. " + estimate.advice();
+    String advice = "";
+    if (estimate != null && cause.seconds == 0 && cause.limit.burst() > 0) {
+      advice = " It allows " + cause.limit.burst() + " tokens at once. " + estimate.advice();
+    } else if (estimate != null && longest.remaining() > 0) {
+      advice = " It has " + longest.remaining() + " tokens left. " + estimate.advice();
+    }
     return render(LlmRoutes.withError(problem(cause, advice)));
   }
 

@@ -38,6 +38,7 @@ final class EveryFilter {
             .add("/paced", perUser("100/s leaky-bucket", DENY))
             .add("/ban", perUser("1/day", "ban: 1/min for 1h", "local-tier: false", DENY))
             .add("/shadow", limit("1/day", "shadow: true"))
+            .add("/llm", limit("1000/day", "cost: llm-tokens"))
             .add("/auth", "Authenticate")
             .add("/lock/{id}", Routes.filter("Lock", "key: path:id", "wait: 0s"))
             .add("/slots", Routes.filter("ConcurrencyLimit", "max: 1", DENY))

@@ -1,5 +1,6 @@
 package dev.sluice.internal.llm;
 
+import dev.sluice.internal.http.Result;
 import dev.sluice.internal.upstream.Meter;
 import dev.sluice.internal.upstream.Reading;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -13,6 +14,7 @@ final class LlmResponseReader implements Meter.Reader {
   private final boolean dropsUsage;
 
   private boolean isError;
+  private boolean isStream;
   private boolean isWhole;
   private @Nullable EventScanner events;
   private @Nullable JsonFeed document;
@@ -34,10 +36,9 @@ final class LlmResponseReader implements Meter.Reader {
     if (!headers.get(HttpHeaderNames.CONTENT_ENCODING, "identity").equalsIgnoreCase("identity")) {
       return; // Compressed though it was asked not to be, it passes unread.
     }
-    if (headers
-        .get(HttpHeaderNames.CONTENT_TYPE, "")
-        .toLowerCase(Locale.ROOT)
-        .contains("event-stream")) {
+    String type = headers.get(HttpHeaderNames.CONTENT_TYPE, "");
+    isStream = Result.isStream(type);
+    if (type.toLowerCase(Locale.ROOT).contains("event-stream")) {
       events = new EventScanner(report, dropsUsage);
       if (dropsUsage) {
         headers.remove(HttpHeaderNames.CONTENT_LENGTH);
@@ -66,6 +67,6 @@ final class LlmResponseReader implements Meter.Reader {
     if (isError) {
       return report.ofError();
     }
-    return events == null ? report.ofDocument(isWhole) : report.ofStream();
+    return isStream ? report.ofStream() : report.ofDocument(isWhole);
   }
 }

@@ -77,6 +77,7 @@ final class UsageReport implements JsonFeed.Listener {
     TokenStreamContext position = json.position();
     if (position.inRoot() && token.isStructStart()) {
       isArray = token == JsonToken.START_ARRAY;
+      startEvent();
     } else if (token == JsonToken.END_OBJECT && position.getNestingDepth() == (isArray ? 1 : 0)) {
       endObject();
     } else if (!token.isStructEnd()) {

@@ -157,6 +157,15 @@ class LlmResponseReaderTest {
   }
 
   @Test
+  void aWholeLineOfJsonDoesNotCloseAStreamOfLines() {
+    LlmResponseReader reader = reader(200, "application/x-ndjson", false, 1);
+
+    pass(reader, Texts.whole(json("{'usageMetadata':{'totalTokenCount':9}}\n")));
+
+    assertThat(reader.reading()).isEqualTo(new Reading(9, false));
+  }
+
+  @Test
   void oneFinishedCandidateDoesNotCloseAStreamOfTwo() {
     String finish =
         "data: {'candidates':[{'finishReason':'STOP'}],'usageMetadata':{'totalTokenCount':9}}\n\n";
