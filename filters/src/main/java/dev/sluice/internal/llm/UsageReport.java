@@ -21,6 +21,7 @@ final class UsageReport implements JsonFeed.Listener {
   private static final class Place {
     @Nullable String count;
     @Nullable Signal signal;
+    List<String> markers = MARKERS;
     final Map<String, Signal> signalsByText = new HashMap<>();
   }
 
@@ -37,6 +38,10 @@ final class UsageReport implements JsonFeed.Listener {
 
   private final Map<String, Long> counts = new HashMap<>();
   private final Set<Signal> inEvent = EnumSet.noneOf(Signal.class);
+
+  /** Those of all formats, until the output shows which one this is. */
+  private List<String> markers = MARKERS;
+
   private int finishedInEvent;
   private long unfinishedOutputs;
   private boolean closed;
@@ -63,6 +68,7 @@ final class UsageReport implements JsonFeed.Listener {
               Place place = PLACES.putIfAbsent(prefix + halves[0], new Place());
               if (halves.length == 1) {
                 place.signal = signal;
+                place.markers = format.markers();
               } else {
                 place.signalsByText.put(halves[1], signal);
               }
@@ -99,6 +105,7 @@ final class UsageReport implements JsonFeed.Listener {
             : place.signal;
     if (signal != null) {
       inEvent.add(signal);
+      markers = signal == Signal.OUTPUT ? place.markers : markers;
       finishedInEvent += signal == Signal.FINISH ? 1 : 0;
     }
   }
@@ -135,7 +142,7 @@ final class UsageReport implements JsonFeed.Listener {
     if (!hasOutput) {
       return true;
     }
-    for (String marker : MARKERS) {
+    for (String marker : markers) {
       if (data.contains(marker)) {
         return true;
       }

@@ -135,10 +135,15 @@ class LlmResponseReaderTest {
   @Test
   void keepsAChunkThatHasUsageAndAChoiceOrNeither() {
     String sent =
-        json(
-            "\uFEFFdata: {'choices':[],'prompt_filter_results':[]}\n\n"
-                + "data: {'usage':{'prompt_tokens':3},'choices':[{'finish_reason':'stop'}]}\n\n"
-                + "data: [DONE]");
+        "\uFEFF"
+            + json(
+                """
+                data: {'choices':[],'prompt_filter_results':[]}
+
+                data: {'usage':{'prompt_tokens':3},'choices':[{'finish_reason':'stop'}]}
+
+                data: [DONE]\
+                """);
     LlmResponseReader reader = reader(200, EVENTS, true, 1);
 
     assertThat(pass(reader, Texts.split(sent, 5, random))).isEqualTo(sent);
