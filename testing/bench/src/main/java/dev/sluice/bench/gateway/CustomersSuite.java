@@ -97,11 +97,21 @@ public final class CustomersSuite implements StandaloneSuite {
         0.9,
         "API key, plan and usage: req/s against a header key",
         results.ratioByRound(BY_API_KEY, BY_HEADER, Sample::requestsPerSecond));
-    export(testbed, report);
+    // The first export meets cold code, and makes the JIT compile some of the traffic's again.
+    var table =
+        new Table(
+            "export", "seconds", "traffic's req/s", "its p99 ms", "Redis's slowest command ms");
+    Duration first = export("first", testbed, table);
+    testbed.warmUp(List.of(BY_API_KEY), options.schedule(this).warmUp().dividedBy(4));
+    export("second", testbed, table);
+    report.table("Customers: a month's CSV under load", table);
+    report.atMost(
+        10, "seconds for the CSV of " + number(INVOICED) + " customers", first.toMillis() / 1e3);
+    report.atMost(HEAP_MB / 2.0, "live heap afterwards, MB", testbed.profiler().liveHeapMb());
   }
 
-  /** Exports a month while the traffic goes on. */
-  private static void export(Testbed testbed, Report report)
+  /** Exports a month while the traffic goes on, and returns how long that took. */
+  private static Duration export(String name, Testbed testbed, Table table)
       throws IOException, InterruptedException {
     RedisServer redis = testbed.redis().server();
     redis.cli("config", "set", "slowlog-log-slower-than", 1_000, "slowlog-max-len", 10_000);
@@ -116,22 +126,17 @@ public final class CustomersSuite implements StandaloneSuite {
                         "Bearer " + ADMIN_TOKEN,
                         "Accept",
                         "text/csv"));
-    Sample traffic = testbed.measure(BY_API_KEY, Duration.ofSeconds(5));
+    Sample traffic = testbed.measure(BY_API_KEY, Duration.ofSeconds(4));
     Http.Reply csv = export.join();
     if (csv.text().lines().count() != INVOICED + 1) {
       throw new InvalidRunException("the export has not a line for each customer: " + csv);
     }
-
-    var table = new Table("figure", "measured");
-    table.row("req/s of the traffic", number(traffic.requestsPerSecond()));
-    table.row("its p99, ms", number(traffic.p99Millis()));
     table.row(
-        "Redis's slowest command, ms", number(testbed.redis().slowestLogged().toNanos() / 1e6));
-    table.row("live heap afterwards, MB", number(testbed.profiler().liveHeapMb()));
-    report.table("Customers: during the export", table);
-    report.atMost(
-        10,
-        "seconds for the CSV of " + number(INVOICED) + " customers",
-        csv.took().toMillis() / 1e3);
+        name,
+        number(csv.took().toMillis() / 1e3),
+        number(traffic.requestsPerSecond()),
+        number(traffic.p99Millis()),
+        number(testbed.redis().slowestLogged().toNanos() / 1e6));
+    return csv.took();
   }
 }
