@@ -82,3 +82,17 @@ tests:
               summary: Gateway outage cannot use a Redis master.
               description: Its filters follow their store-failure rules. /actuator/health names the cause.
       - { alertname: SluiceDegraded, eval_time: 1m, exp_alerts: [] }
+
+  - name: any dropped usage alerts
+    interval: 15s
+    input_series:
+      - { series: 'sluice_usage_dropped_total{job="sluice", instance="full"}', values: 0 0 1 }
+    alert_rule_test:
+      - { alertname: SluiceUsageLost, eval_time: 15s, exp_alerts: [] }
+      - alertname: SluiceUsageLost
+        eval_time: 30s
+        exp_alerts:
+          - exp_labels: { job: sluice, instance: full, severity: critical }
+            exp_annotations:
+              summary: Gateway full is losing usage.
+              description: Redis has not taken its usage, and its memory for usage is full. Invoices will be too low.

@@ -41,3 +41,11 @@ groups:
         annotations:
           summary: "Gateway {{ $labels.instance }} cannot use a Redis master."
           description: Its filters follow their store-failure rules. /actuator/health names the cause.
+
+      - alert: SluiceUsageLost
+        expr: increase(sluice_usage_dropped_total[5m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "Gateway {{ $labels.instance }} is losing usage."
+          description: Redis has not taken its usage, and its memory for usage is full. Invoices will be too low.

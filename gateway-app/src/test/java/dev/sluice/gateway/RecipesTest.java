@@ -1,5 +1,8 @@
 package dev.sluice.gateway;
 
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import dev.sluice.testkit.Command;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;
@@ -23,24 +26,42 @@ class RecipesTest extends ServiceTest {
       start(recipes(), MEMORY, AuthenticateTest.API_KEYS, Map.of("OPENAI_API_KEY", "theirs"));
 
   private Routes recipes() {
-    String page = contentOf(new File("../docs/recipes.md"), UTF_8);
-    Iterator<String> names = List.of("saas", "llm", "login", "shadow").iterator();
+    Iterator<String> names = List.of("llm", "login", "shadow").iterator();
     Routes routes = Routes.to(upstream);
-    Pattern.compile("(?s)```yaml\n- (.*?)\n```")
-        .matcher(page)
-        .results()
-        .forEach(
-            recipe -> routes.add("/" + names.next(), recipe.group(1).replace("\n", "\n      ")));
+    blocks("yaml").stream()
+        .filter(block -> block.startsWith("- "))
+        .forEach(filters -> routes.add("/" + names.next(), filters.substring(2).replace("\n", "\n      ")));
     return routes;
   }
 
+  private static List<String> blocks(String language) {
+    return Pattern.compile("(?s)```" + language + "\n(.*?)\n```")
+        .matcher(contentOf(new File("../docs/recipes.md"), UTF_8))
+        .results()
+        .map(block -> block.group(1))
+        .toList();
+  }
+
   @Test
-  void saasPlans() {
-    assertThat(gateway.http().get("/saas", "X-Api-Key", "key-of-ann").header("RateLimit-Policy"))
-        .contains("q=50;", "q=1000000;");
-    assertThat(
-            gateway.http().get("/saas?status=500", "X-Api-Key", "key-of-bob").header("RateLimit"))
-        .contains("\"per_month\";r=1000;");
+  void saasPlansFromSignUpToInvoice(@TempDir Path folder) {
+    String routes = blocks("yaml").get(0).replace("http://127.0.0.1:8070", upstream.url());
+    try (TestGateway saas = TestGateway.start(SluiceApplication.application(), routes, MEMORY, ADMIN)) {
+      List<String> steps = blocks("sh");
+      String adminFunction = steps.get(0).lines().findFirst().orElseThrow();
+      String again = "\ncurl -sS -H \"X-Api-Key: $key\" http://127.0.0.1:8080/api/reports";
+
+      assertThat(shell(steps.get(0) + again, saas, folder))
+          .contains("\"plan\":\"pro\",\"limits\"", "\"remaining\":999998", "\"status\":403");
+      assertThat(upstream.visits("/api/reports")).map(visit -> visit.header("X-Sluice-User")).containsExactly("ann", "ann");
+      await().untilAsserted(() ->
+          assertThat(shell(adminFunction + "\n" + steps.get(1), saas, folder).lines())
+              .containsExactlyElementsOf(blocks("csv").get(0).lines().toList()));
+    }
+  }
+
+  private static String shell(String script, TestGateway gateway, Path folder) {
+    String local = script.replace("http://127.0.0.1:8080", gateway.url()).replace("http://127.0.0.1:8081", gateway.managementUrl());
+    return Command.run(folder, Map.of("SLUICE_ADMIN_TOKEN", TOKEN), List.of("bash", "-ec", local)).orThrow();
   }
 
   @Test

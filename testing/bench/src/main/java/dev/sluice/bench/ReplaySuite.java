@@ -76,12 +76,11 @@ final class ReplaySuite implements GatewaySuite {
   }
 
   /**
-   * Scripts a request, for targets that leave no margin: less the heartbeat's one a second and the
-   * poll of overrides every five, and counting the request that wrk abandons on each connection.
+   * Scripts a request, for targets that leave no margin: less the heartbeat's one a second, the poll of overrides and the history's report every five, and counting the request that wrk abandons on each connection.
    */
   private static double scripts(Sample sample) {
     double seconds = sample.wrkResult().seconds();
-    double periodic = Math.ceil(seconds) + Math.ceil(seconds / 5);
+    double periodic = Math.ceil(seconds) + 2 * Math.ceil(seconds / 5);
     return Math.max(0, sample.work().scriptCalls() - periodic)
         / (sample.wrkResult().requests() + Traffic.CONNECTIONS);
   }

@@ -24,7 +24,7 @@ import reactor.core.publisher.Mono;
  */
 final class DurabilityCheck {
   private static final String REFUSED =
-      ", so locks, idempotency keys, codes and jobs are refused. ";
+      ", so locks, idempotency keys, codes, jobs, consumers and usage are refused. ";
   private static final String NO_INFO =
       "Redis refuses INFO, which tells whether it may lose data" + REFUSED + "Allow that command.";
   private static final String MAY_EVICT =
