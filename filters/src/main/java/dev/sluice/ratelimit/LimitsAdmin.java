@@ -27,33 +27,18 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.annotation.Autowired;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Reads and resets a key's counts, in the admin API. */
-@SuppressWarnings("NullAway.Init") // Spring calls the setter before any request.
-final class LimitsAdmin implements AdminResource {
-  private final StoredCounts store;
-  private final CountReader reader;
-  private final Overrides overrides;
-  private final LiveRoutes routes;
-  private KeyLookup lookup;
-  private UserPlans userPlans;
-
-  LimitsAdmin(StoredCounts store, Overrides overrides, LiveRoutes routes, Time time) {
-    this.store = store;
-    this.reader = new CountReader(store, time);
-    this.overrides = overrides;
-    this.routes = routes;
-  }
-
-  @Autowired
-  void setSources(KeyLookup lookup, UserPlans userPlans) {
-    this.lookup = lookup;
-    this.userPlans = userPlans;
-  }
-
+record LimitsAdmin(
+    StoredCounts store,
+    CountReader reader,
+    Overrides overrides,
+    KeyLookup lookup,
+    UserPlans userPlans,
+    LiveRoutes routes)
+    implements AdminResource {
   record Row(
       String limit,
       String source,

@@ -10,7 +10,6 @@ import dev.sluice.core.ratelimit.internal.LimitOverride;
 import dev.sluice.core.ratelimit.internal.OverrideStore;
 import dev.sluice.core.ratelimit.internal.Overrides;
 import dev.sluice.internal.activity.KeyLookup;
-import dev.sluice.internal.activity.Leaderboard;
 import dev.sluice.internal.admin.AdminRequest;
 import dev.sluice.internal.admin.AdminResource;
 import dev.sluice.internal.admin.AdminResource.Operation;
@@ -24,33 +23,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.annotation.Autowired;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Overrides in the admin API. */
-final class OverridesAdmin implements AdminResource {
+record OverridesAdmin(Overrides overrides, KeyLookup lookup, LiveRoutes routes, Time time)
+    implements AdminResource {
   private static final int MAX_LIMITS_LENGTH = 200;
-
-  private final Overrides overrides;
-
-  @SuppressWarnings("NullAway.Init") // Spring calls the setter before any request.
-  private KeyLookup lookup;
-
-  private final LiveRoutes routes;
-  private final Time time;
-
-  @SuppressWarnings("UnusedVariable")
-  OverridesAdmin(Overrides overrides, Leaderboard leaderboard, LiveRoutes routes, Time time) {
-    this.overrides = overrides;
-    this.routes = routes;
-    this.time = time;
-  }
-
-  @Autowired
-  void setLookup(KeyLookup lookup) {
-    this.lookup = lookup;
-  }
 
   record Row(String name, String key, String id, String limits, @Nullable Long expiresIn) {}
 

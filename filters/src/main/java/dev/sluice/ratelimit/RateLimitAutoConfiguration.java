@@ -5,8 +5,6 @@ import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.ratelimit.RateLimiters;
 import dev.sluice.core.ratelimit.internal.Overrides;
 import dev.sluice.core.ratelimit.internal.StoredCounts;
-import dev.sluice.internal.activity.Leaderboard;
-import dev.sluice.internal.admin.AdminResource;
 import dev.sluice.internal.admission.AdmissionQueues;
 import dev.sluice.internal.condition.Conditions;
 import dev.sluice.internal.config.LiveRoutes;
@@ -16,9 +14,11 @@ import dev.sluice.internal.usage.CountReader;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 
 @AutoConfiguration
 @ConditionalOnSluiceEnabled
+@Import(RateLimitAdminConfiguration.class)
 class RateLimitAutoConfiguration {
   @Bean
   Conditions sluiceConditions(BeanFactory beans, FilterSupport support) {
@@ -47,22 +47,5 @@ class RateLimitAutoConfiguration {
       StoredCounts counts, Overrides overrides, LiveRoutes routes, FilterSupport support) {
     return new ShowUsageGatewayFilterFactory(
         new CountReader(counts, support.time()), overrides, routes, support);
-  }
-
-  @Bean
-  AdminResource sluiceLimitsAdmin(
-      StoredCounts counts, Overrides overrides, LiveRoutes routes, Time time) {
-    return new LimitsAdmin(counts, overrides, routes, time);
-  }
-
-  @Bean
-  AdminResource sluiceOverridesAdmin(
-      Overrides overrides, Leaderboard leaderboard, LiveRoutes routes, Time time) {
-    return new OverridesAdmin(overrides, leaderboard, routes, time);
-  }
-
-  @Bean
-  AdminResource sluiceDecisionsAdmin(LiveRoutes routes, FilterSupport support) {
-    return new DecisionsAdmin(routes, support.registry());
   }
 }

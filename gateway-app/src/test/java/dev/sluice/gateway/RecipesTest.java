@@ -1,23 +1,23 @@
 package dev.sluice.gateway;
 
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import dev.sluice.testkit.Command;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;
 import static org.awaitility.Awaitility.await;
 
+import dev.sluice.testkit.Command;
 import dev.sluice.testkit.Crowd;
 import dev.sluice.testkit.Routes;
 import dev.sluice.testkit.TestGateway;
 import java.io.File;
+import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Runs the recipes as docs/recipes.md prints them. */
 class RecipesTest extends ServiceTest {
@@ -30,7 +30,9 @@ class RecipesTest extends ServiceTest {
     Routes routes = Routes.to(upstream);
     blocks("yaml").stream()
         .filter(block -> block.startsWith("- "))
-        .forEach(filters -> routes.add("/" + names.next(), filters.substring(2).replace("\n", "\n      ")));
+        .forEach(
+            filters ->
+                routes.add("/" + names.next(), filters.substring(2).replace("\n", "\n      ")));
     return routes;
   }
 
@@ -45,23 +47,32 @@ class RecipesTest extends ServiceTest {
   @Test
   void saasPlansFromSignUpToInvoice(@TempDir Path folder) {
     String routes = blocks("yaml").get(0).replace("http://127.0.0.1:8070", upstream.url());
-    try (TestGateway saas = TestGateway.start(SluiceApplication.application(), routes, MEMORY, ADMIN)) {
+    try (TestGateway saas =
+        TestGateway.start(SluiceApplication.application(), routes, MEMORY, ADMIN)) {
       List<String> steps = blocks("sh");
       String adminFunction = steps.get(0).lines().findFirst().orElseThrow();
       String again = "\ncurl -sS -H \"X-Api-Key: $key\" http://127.0.0.1:8080/api/reports";
 
       assertThat(shell(steps.get(0) + again, saas, folder))
           .contains("\"plan\":\"pro\",\"limits\"", "\"remaining\":999998", "\"status\":403");
-      assertThat(upstream.visits("/api/reports")).map(visit -> visit.header("X-Sluice-User")).containsExactly("ann", "ann");
-      await().untilAsserted(() ->
-          assertThat(shell(adminFunction + "\n" + steps.get(1), saas, folder).lines())
-              .containsExactlyElementsOf(blocks("csv").get(0).lines().toList()));
+      assertThat(upstream.visits("/api/reports"))
+          .map(visit -> visit.header("X-Sluice-User"))
+          .containsExactly("ann", "ann");
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(shell(adminFunction + "\n" + steps.get(1), saas, folder).lines())
+                      .containsExactlyElementsOf(blocks("csv").get(0).lines().toList()));
     }
   }
 
   private static String shell(String script, TestGateway gateway, Path folder) {
-    String local = script.replace("http://127.0.0.1:8080", gateway.url()).replace("http://127.0.0.1:8081", gateway.managementUrl());
-    return Command.run(folder, Map.of("SLUICE_ADMIN_TOKEN", TOKEN), List.of("bash", "-ec", local)).orThrow();
+    String local =
+        script
+            .replace("http://127.0.0.1:8080", gateway.url())
+            .replace("http://127.0.0.1:8081", gateway.managementUrl());
+    return Command.run(folder, Map.of("SLUICE_ADMIN_TOKEN", TOKEN), List.of("bash", "-ec", local))
+        .orThrow();
   }
 
   @Test

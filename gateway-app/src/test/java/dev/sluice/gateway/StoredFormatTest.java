@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.springframework.core.io.ClassPathResource;
+import tools.jackson.databind.JsonNode;
 
 /**
  * What a release stored opens whole in every later one. The fixture of a released format is never
@@ -40,15 +41,16 @@ class StoredFormatTest extends ServiceTest {
   @AutoClose private final RedisServer redis = restored("format-v1.txt", "format-v1-customers.txt");
 
   @AutoClose
-  private final TestGateway gateway = start(routes(upstream).add("/any/**", "Authenticate"), redis.settings(), SECRET, ADMIN);
+  private final TestGateway gateway =
+      start(routes(upstream).add("/any/**", "Authenticate"), redis.settings(), SECRET, ADMIN);
 
   private static RedisServer restored(String... fixtures) {
-RedisServer server = RedisServer.start();
-Stream.of(fixtures).forEach(fixture -> restore(fixture, server));
-return server;
-}
+    RedisServer server = RedisServer.start();
+    Stream.of(fixtures).forEach(fixture -> restore(fixture, server));
+    return server;
+  }
 
-private static void restore(String fixture, RedisServer server) {
+  private static void restore(String fixture, RedisServer server) {
     try {
       new ClassPathResource(fixture)
           .getContentAsString(UTF_8)
@@ -61,7 +63,8 @@ private static void restore(String fixture, RedisServer server) {
                               Stream.of("eval", RUN_UNESCAPED, "0"), Stream.of(line.split(" ", -1)))
                           .toArray()));
     } catch (IOException e) {
-      throw new UncheckedIOException(e); }
+      throw new UncheckedIOException(e);
+    }
   }
 
   @Test
@@ -76,21 +79,22 @@ private static void restore(String fixture, RedisServer server) {
   }
 
   @Test
-void consumers() {
-JsonNode listed = read(gateway, "consumers").get("consumers").get(0);
-assertThat(listed.get("plan").asString()).isEqualTo("pro");
-assertThat(listed.at("/claims/org").asString()).isEqualTo("acme");
-assertThat(admitted(gateway, 1, "/any/x", "X-Api-Key", "sluice_key-of-cat")).isEqualTo(1);
-}
+  void consumers() {
+    JsonNode listed = read(gateway, "consumers").get("consumers").get(0);
+    assertThat(listed.get("plan").asString()).isEqualTo("pro");
+    assertThat(listed.at("/claims/org").asString()).isEqualTo("acme");
+    assertThat(admitted(gateway, 1, "/any/x", "X-Api-Key", "sluice_key-of-cat")).isEqualTo(1);
+  }
 
-@Test
-void usage() {
-JsonNode row = read(gateway, "usage?period=2027-01&user=cat").get("usage").get(0);
-assertThat(Stream.of("requests", "cost", "refused").map(count -> row.get(count).asInt())).containsExactly(15, 300, 4);
-}
+  @Test
+  void usage() {
+    JsonNode row = read(gateway, "usage?period=2027-01&user=cat").get("usage").get(0);
+    assertThat(Stream.of("requests", "cost", "refused").map(count -> row.get(count).asInt()))
+        .containsExactly(15, 300, 4);
+  }
 
-@Test
-void overrides() {
+  @Test
+  void overrides() {
     assertThat(read(gateway, "overrides/api?key=bob").get("key").asString()).isEqualTo("bob");
     assertThat(admitted(gateway, 9, "/api/x", "X-User", "bob")).isEqualTo(2);
   }

@@ -26,7 +26,7 @@ import reactor.core.publisher.Mono;
  * wall clock, so none spans two hours. Each flush sends the largest pending counts, keeps the next
  * largest for a later flush, and drops the rest.
  */
-public final class Leaderboard extends RedisLifecycle {
+final class Leaderboard extends RedisLifecycle {
   private static final long BATCH_MICROS = 2 * Time.SECOND;
 
   /** Lets a request that read the batch just before it ended finish counting. */

@@ -76,7 +76,9 @@ final class ReplaySuite implements GatewaySuite {
   }
 
   /**
-   * Scripts a request, for targets that leave no margin: less the heartbeat's one a second, the poll of overrides and the history's report every five, and counting the request that wrk abandons on each connection.
+   * Scripts a request, for targets that leave no margin: less the heartbeat's one a second, the
+   * poll of overrides and the history's report every five, and counting the request that wrk
+   * abandons on each connection.
    */
   private static double scripts(Sample sample) {
     double seconds = sample.wrkResult().seconds();
