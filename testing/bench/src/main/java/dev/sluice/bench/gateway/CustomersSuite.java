@@ -24,7 +24,6 @@ import dev.sluice.testkit.RedisServer;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.YearMonth;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -35,7 +34,7 @@ public final class CustomersSuite implements StandaloneSuite {
   private static final int CONSUMERS = 1_000_000;
   private static final int ACTIVE = 10_000;
   private static final int INVOICED = 100_000;
-  private static final YearMonth MONTH = YearMonth.now(ZoneOffset.UTC).minusMonths(1);
+  private static final YearMonth MONTH = YearMonth.of(2026, 12);
   private static final String ADMIN_TOKEN = UUID.randomUUID().toString();
   private static final String LIMITS = "1000000/s";
 
