@@ -1,19 +1,18 @@
-// Signs in and out, and runs the panels in between.
+// Signs in and out, and runs the console in between.
 
-import { api, read } from "./api.js";
-import { consumers } from "./consumers.js";
-import { find, update } from "./dom.js";
-import { fleet } from "./fleet.js";
-import { jobs, locks, overrides } from "./lists.js";
-import { forgetToken, keepToken, takeTokenFromAddress, token } from "./token.js";
-import { traffic } from "./traffic.js";
+import { api, read } from "./lib/api.js";
+import { find, update } from "./lib/dom.js";
+import { forgetToken, keepToken, takeTokenFromAddress, token } from "./lib/token.js";
+import { startRouter } from "./router.js";
+import { watchStatus } from "./status.js";
+import { closeDialogs } from "./ui/dialogs.js";
 
-const panels = [fleet, traffic, consumers, overrides, locks, jobs];
 const form = find("#sign-in");
+let session = new AbortController();
 
 async function signIn() {
   try {
-    await read("decisions");
+    await read("decisions"); // It is answered without Redis.
   } catch ({ status, message }) {
     if (status !== 401) askForToken(message);
     return;
@@ -21,15 +20,18 @@ async function signIn() {
   form.reset();
   form.hidden = true;
   find("#console").hidden = false;
-  panels.forEach((panel) => panel.start());
+  session.abort();
+  session = new AbortController();
+  watchStatus(session.signal);
+  startRouter(session.signal);
 }
 
-function askForToken(reason = "") {
-  panels.forEach((panel) => panel.stop());
-  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+function askForToken(reason) {
+  session.abort();
+  closeDialogs();
   find("#console").hidden = true;
   form.hidden = false;
-  update(find(".failure", form), reason);
+  update(find(".notice", form), reason);
   form.elements.token.focus();
   form.elements.token.select();
 }
@@ -38,7 +40,6 @@ api.addEventListener("rejected", () => {
   forgetToken();
   askForToken("The gateway does not accept that token.");
 });
-api.addEventListener("changed", () => [overrides, locks, jobs].forEach((list) => list.refresh()));
 addEventListener("hashchange", () => takeTokenFromAddress() && signIn());
 form.addEventListener("submit", (event) => {
   event.preventDefault();

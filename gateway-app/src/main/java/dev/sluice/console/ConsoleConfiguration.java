@@ -1,7 +1,6 @@
 package dev.sluice.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.net.URI;
@@ -24,6 +23,7 @@ import org.springframework.web.reactive.function.server.ServerResponse;
  */
 @ManagementContextConfiguration(value = ManagementContextType.CHILD, proxyBeanMethods = false)
 final class ConsoleConfiguration {
+  private static final String FOLDER = "/console/";
   private static final String POLICY =
       String.join(
           "; ",
@@ -44,9 +44,10 @@ final class ConsoleConfiguration {
     RouterFunctions.Builder routes =
         RouterFunctions.route()
             .GET("/sluice", request -> ServerResponse.temporaryRedirect(folder).build());
-    for (Resource file : context.getResources("classpath:console/*.*")) {
-      String name = requireNonNull(file.getFilename());
-      routes.GET("/sluice/" + (name.equals("index.html") ? "" : name), serve(file));
+    for (Resource file : context.getResources("classpath:console/**/*.*")) {
+      String url = file.getURL().toString();
+      String path = url.substring(url.lastIndexOf(FOLDER) + FOLDER.length());
+      routes.GET("/sluice/" + (path.equals("index.html") ? "" : path), serve(file));
     }
     return routes.build();
   }

@@ -1,0 +1,158 @@
+// One customer: plan, claims and API keys, what it has left, its last refusal, and its usage.
+
+import { path, read, readIfPresent } from "../lib/api.js";
+import { html, update } from "../lib/dom.js";
+import { date, moment } from "../lib/format.js";
+import { readCatalog } from "../parts/catalog.js";
+import { COUNT_COLUMNS } from "../parts/counts.js";
+import {
+  createCustomer,
+  createKey,
+  deleteCustomer,
+  editCustomer,
+  revokeKey,
+  toggleCustomer,
+} from "../parts/customer-actions.js";
+import { customerUsageCard } from "../parts/customer-usage.js";
+import { NO_REFUSAL, refusalFacts } from "../parts/refusal.js";
+import { Card } from "../ui/card.js";
+import { badge, code, empty, facts, heading, link, rowButton } from "../ui/cells.js";
+import { button } from "../ui/controls.js";
+import { Table } from "../ui/table.js";
+
+/** Each name costs a call, which recalls the customer's leases. */
+const MAX_LIMIT_NAMES = 10;
+
+export function customerView(page) {
+  const { id = "" } = page.parameters;
+  const details = detailsCard(id);
+  const keys = keysCard(id);
+  page.watch([details.card, keys.card], {
+    pauseMs: 10_000,
+    load: () => readIfPresent(path`consumers/${id}`),
+    show: (customer) => [details, keys].forEach(({ show }) => show(customer)),
+  });
+  return [
+    heading({ parent: link("customers", {}, "Customers"), title: code(id) }),
+    html("div", { class: "pair" }, details.card.element, keys.card.element),
+    customerUsageCard(page, id),
+    html("div", { class: "pair" }, limitsCard(page, id), refusalCard(page, id)),
+  ];
+}
+
+function detailsCard(id) {
+  let shown;
+  const content = html("div", {});
+  const toggle = button("Disable", () => toggleCustomer(shown), { id: "toggle" });
+  const create = button("Create", () => createCustomer(id), { id: "create" });
+  const changes = [
+    button("Edit", () => editCustomer(shown), { id: "edit" }),
+    toggle,
+    button("Delete", () => deleteCustomer(shown), { id: "delete", class: "danger" }),
+  ];
+  [create, ...changes].forEach((control) => (control.hidden = true));
+  return {
+    card: new Card({ id: "details", title: "Details", tools: [create, changes] }, content),
+    show(customer) {
+      shown = customer;
+      create.hidden = Boolean(customer);
+      changes.forEach((control) => (control.hidden = !customer));
+      update(toggle, customer?.disabled ? "Enable" : "Disable");
+      update(
+        content,
+        customer
+          ? detailsOf(customer)
+          : empty(
+              "No customer has this id",
+              "A user of a JWT or of sluice.api-keys has usage and limits all the same.",
+            ),
+      );
+    },
+  };
+}
+
+function detailsOf({ plan, disabled, claims }) {
+  const lines = Object.entries(claims).map(([name, value]) =>
+    html("div", {}, code(`${name}: ${JSON.stringify(value)}`)),
+  );
+  return facts([
+    ["State", disabled ? badge("bad", "Disabled") : badge("good", "Active")],
+    ["Plan", plan ? badge("accent", plan) : "none"],
+    ["Claims", lines.length ? lines : "none"],
+  ]);
+}
+
+function keysCard(id) {
+  const table = new Table({
+    brief: 5,
+    identify: (key) => key.id,
+    actions: { revoke: (key) => revokeKey(id, key) },
+    columns: [
+      { title: "Key id", cell: (key) => code(key.id) },
+      { title: "Created", cell: ({ createdAt }) => dated(createdAt) },
+      { title: "Expires", cell: ({ expiresAt }) => (expiresAt ? dated(expiresAt) : "never") },
+      { title: "Actions", kind: "actions", cell: (key) => rowButton("revoke", "Revoke", key.id) },
+    ],
+  });
+  const tools = button("New key", () => createKey(id), { id: "new-key" });
+  const card = new Card({ id: "api-keys", title: "API keys", tools }, table.element);
+  return {
+    card,
+    show(customer) {
+      card.element.hidden = !customer;
+      table.show(
+        customer?.keys ?? [],
+        empty("No API keys", "A key is shown once, when it is made."),
+      );
+    },
+  };
+}
+
+const dated = (time) => html("time", { datetime: time, title: moment(time) }, date(time));
+
+function limitsCard(page, user) {
+  const name = { title: "Name", cell: ({ name, id }) => link("key", { name, id }, name) };
+  const columns = [name, ...COUNT_COLUMNS.filter(({ kind }) => kind !== "share")];
+  const table = new Table({ columns, identify: (_, index) => index });
+  const card = new Card({ id: "limits", title: "Limits" }, table.element);
+  page.watch([card], {
+    pauseMs: 10_000,
+    async load() {
+      const names = (await readCatalog()).userLimitNames;
+      const reads = names
+        .slice(0, MAX_LIMIT_NAMES)
+        .map((name) => read(path`limits/${name}`, { key: user }));
+      return { names, keys: await Promise.all(reads) };
+    },
+    show({ names, keys }) {
+      const some =
+        names.length > keys.length &&
+        `The first ${keys.length} of ${names.length} names that count by user`;
+      card.setCaption(some || "Those that count by user");
+      table.show(
+        keys.flatMap(({ name, id, limits }) =>
+          limits
+            .filter(({ applies, source }) => applies && source === "user")
+            .map((row) => ({ ...row, name, id })),
+        ),
+        empty("No limit counts by user"),
+      );
+    },
+  });
+  return card.element;
+}
+
+function refusalCard(page, user) {
+  const content = html("div", {});
+  const card = new Card(
+    { id: "last-refusal", title: "Last refusal", caption: "On any route" },
+    content,
+  );
+  page.watch([card], {
+    pauseMs: 3_000,
+    load: () => Promise.all([read("activity", { user }), readCatalog()]),
+    show: ([{ lastRefusal: last }, catalog]) =>
+      update(content, last ? refusalFacts(last, catalog.unitOf(last.name)) : NO_REFUSAL),
+  });
+  return card.element;
+}
