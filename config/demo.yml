@@ -7,6 +7,30 @@ spring.cloud.gateway.server.webflux.routes:
     filters:
       - RateLimit=5/min
 
+  # A paid API. scripts/run creates its customers through the admin API.
+  - id: orders
+    uri: http://127.0.0.1:8070
+    predicates:
+      - Path=/demo/orders
+    filters:
+      - Authenticate
+      - name: RateLimit
+        args:
+          limits: 10/min, 1000/month fixed-window
+          plans:
+            pro: 300/min, 1000000/month fixed-window
+            enterprise: 100/s
+          refund: 5xx
+      - SetPath=/demo/hello
+
+  - id: usage
+    uri: no://op
+    predicates:
+      - Path=/demo/usage
+    filters:
+      - Authenticate
+      - ShowUsage
+
   # flash-sale.yml explains this one.
   - id: sale
     uri: http://127.0.0.1:8070

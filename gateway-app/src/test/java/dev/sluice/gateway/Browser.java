@@ -3,6 +3,7 @@ package dev.sluice.gateway;
 import static org.awaitility.Awaitility.await;
 
 import java.io.File;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -66,6 +67,7 @@ final class Browser implements AutoCloseable {
     await()
         .atMost(Duration.ofSeconds(30))
         .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(50))
         .pollInSameThread()
         .ignoreExceptionsInstanceOf(WebDriverException.class)
         .untilAsserted(attempt);
@@ -89,6 +91,12 @@ final class Browser implements AutoCloseable {
         Map.of("width", width, "height", 900, "deviceScaleFactor", 1, "mobile", false));
   }
 
+  void saveDownloadsIn(Path folder) {
+    driver.executeCdpCommand(
+        "Browser.setDownloadBehavior",
+        Map.of("behavior", "allow", "downloadPath", folder.toString()));
+  }
+
   WebElement find(String selector) {
     return driver.findElement(By.cssSelector(selector));
   }
@@ -98,9 +106,10 @@ final class Browser implements AutoCloseable {
     return find(selector).getText();
   }
 
-  /** The row of the panel's table in which a cell has this text. */
+  /** The row of the panel's table in which a cell, or a part of one, has this text. */
   WebElement row(String panel, String text) {
-    return find(panel).findElement(By.xpath(".//tr[td[.='%s']]".formatted(text)));
+    return find(panel)
+        .findElement(By.xpath(".//tr[td/descendant-or-self::*[.='%s']]".formatted(text)));
   }
 
   void click(String selector) {
