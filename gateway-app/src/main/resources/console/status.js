@@ -5,7 +5,7 @@ import { find, update } from "./lib/dom.js";
 import { counted } from "./lib/format.js";
 import { Poller } from "./lib/poller.js";
 import { failureOf } from "./parts/fleet.js";
-import { address } from "./ui/cells.js";
+import { code } from "./ui/cells.js";
 
 export function watchStatus(signal) {
   let failing = false;
@@ -14,7 +14,7 @@ export function watchStatus(signal) {
     load: () => read("fleet"),
     show(fleet) {
       failing = false;
-      update(find("#served-by"), "Served by ", address(fleet.self));
+      update(find("#served-by"), "Served by ", code(fleet.self));
       show(...statusOf(fleet));
     },
     late() {

@@ -27,16 +27,21 @@ function fill(element, attributes, children) {
 }
 
 /**
- * Replaces the children only if they differ, which spares focus, selections and screen readers.
+ * Changes only those descendants that differ, which spares focus, selections and screen readers.
  * Listeners are not compared, so the children must not have any that depend on changing data.
  *
  * @param {Element} element
  * @param {...Content} children
  */
-export function update(element, ...children) {
-  const next = [...html("div", {}, children).childNodes];
-  const now = element.childNodes;
-  if (next.length !== now.length || next.some((node, i) => !node.isEqualNode(now[i]))) {
-    element.replaceChildren(...next);
-  }
+export const update = (element, ...children) => patch(element, html("div", {}, children));
+
+function patch(element, wanted) {
+  const present = [...element.childNodes];
+  const next = [...wanted.childNodes];
+  present.slice(next.length).forEach((node) => node.remove());
+  next.forEach((node, i) => {
+    if (!present[i]) element.append(node);
+    else if (present[i].cloneNode().isEqualNode(node.cloneNode())) patch(present[i], node);
+    else present[i].replaceWith(node);
+  });
 }

@@ -3,7 +3,7 @@
 import { read } from "../lib/api.js";
 import { bytes, count, counted, duration, percent, sum } from "../lib/format.js";
 import { Card } from "../ui/card.js";
-import { NONE, address, badge, detail, empty, toned } from "../ui/cells.js";
+import { NONE, badge, code, detail, empty, toned } from "../ui/cells.js";
 import { Table } from "../ui/table.js";
 
 const NEARLY_FULL = 0.8;
@@ -68,7 +68,7 @@ function memberState({ self, late, stale }) {
 const MEMBER_COLUMNS = [
   {
     title: "Gateway",
-    cell: ({ name, self }) => [address(name), self && [" ", badge("accent", "this gateway")]],
+    cell: ({ name, self }) => [code(name), self && [" ", badge("accent", "this gateway")]],
   },
   { title: "State", cell: memberState },
   {
@@ -88,7 +88,7 @@ function memoryOf({ usedMemory, maxMemory }) {
 }
 
 const NODE_COLUMNS = [
-  { title: "Address", cell: (node) => address(node.address) },
+  { title: "Address", cell: (node) => code(node.address) },
   {
     title: "State",
     cell: (node) =>

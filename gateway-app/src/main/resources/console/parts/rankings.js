@@ -25,10 +25,8 @@ export const refusedCard = (page, options) =>
     resource: "refusals",
     title: "Most refused keys",
     rowsOf: ({ refusals }) => refusals,
-    whenEmpty: empty(
-      "Nobody has been refused",
-      "Refusals by any filter appear here within seconds.",
-    ),
+    whenEmpty: () =>
+      empty("Nobody has been refused", "Refusals by any filter appear here within seconds."),
     columns: [
       KEY,
       {
@@ -50,7 +48,7 @@ export const busiestCard = (page, options) =>
     resource: "top",
     title: "Busiest keys",
     rowsOf: ({ consumers }) => consumers.map((row) => ({ ...row, most: consumers[0].requests })),
-    whenEmpty: empty("No limit has counted a request", "Keys appear here within seconds."),
+    whenEmpty: () => empty("No limit has counted a request", "Keys appear here within seconds."),
     columns: [KEY, ...TRAFFIC_COLUMNS],
   });
 
@@ -76,7 +74,7 @@ function rankingCard(page, { resource, title, columns, rowsOf, whenEmpty, period
       card.setCaption(
         `${PERIODS[period()]} (${answer.period.replace(/T(\d\d)$/, ", from $1:00")} UTC)`,
       );
-      table.show(rowsOf(answer), whenEmpty);
+      table.show(rowsOf(answer), whenEmpty());
     },
   });
   return { element: card.element, reload };

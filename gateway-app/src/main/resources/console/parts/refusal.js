@@ -1,15 +1,18 @@
 // A refusal as the gateway recorded it.
 
-import { ago, amount, moment } from "../lib/format.js";
+import { ago, amount, moment, secondsSince } from "../lib/format.js";
 import { code, empty, facts, keyLink, link } from "../ui/cells.js";
 
-export const NO_REFUSAL = empty("No refusal in the last 7 days");
+/** For an hour after a refusal, nobody is shown as fine, whatever they have left. */
+export const isRecent = (refusal) => refusal !== null && secondsSince(refusal.time) < 3_600;
 
 /** Such as "RateLimit: 5/day". */
 export const ruleOf = ({ filter, rule }) => `${filter}: ${rule}`;
 
-/** @param {string} unit of its cost */
-export const refusalFacts = (refusal, unit) =>
+export const refusalDetails = (refusal, catalog) =>
+  refusal ? factsOf(refusal, catalog.unitOf(refusal.name)) : empty("No refusal in the last 7 days");
+
+const factsOf = (refusal, unit) =>
   facts([
     ["When", `${moment(refusal.time)} (${ago(refusal.time)})`],
     ["Filter", refusal.filter],

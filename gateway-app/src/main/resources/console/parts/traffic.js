@@ -10,10 +10,10 @@ import { segments } from "../ui/controls.js";
 
 /** By their length in minutes. */
 const RANGES = {
-  15: { label: "15 min", tickMinutes: 2, pauseMs: 3_000 },
-  60: { label: "1 h", tickMinutes: 10, pauseMs: 5_000 },
-  360: { label: "6 h", tickMinutes: 60, pauseMs: 15_000 },
-  1440: { label: "24 h", tickMinutes: 180, pauseMs: 30_000 },
+  15: { label: "15 min", span: "15 minutes", tickMinutes: 2, pauseMs: 3_000 },
+  60: { label: "1 h", span: "hour", tickMinutes: 10, pauseMs: 5_000 },
+  360: { label: "6 h", span: "6 hours", tickMinutes: 60, pauseMs: 15_000 },
+  1440: { label: "24 h", span: "24 hours", tickMinutes: 180, pauseMs: 30_000 },
 };
 const REQUESTS = [
   { member: "served", label: "Served", colour: "admitted" },
@@ -57,12 +57,12 @@ export function trafficCard(page, route) {
     },
     load: () => read("history", { minutes: minutesOf(page), route }),
     show({ minutes }) {
-      const { label, tickMinutes } = rangeOf(page);
+      const { span, tickMinutes } = rangeOf(page);
       const columns = minutes.map((entry, i) =>
         columnOf(entry, tickMinutes, i === minutes.length - 1),
       );
       const reported = minutes.filter((entry) => entry.requests !== null);
-      card.setCaption(`All gateways, the last ${label}, in UTC`);
+      card.setCaption(`All gateways, the last ${span}, in UTC`);
       update(tiles, tilesOf(reported));
       requests.show({ unit: "Requests a minute", series: REQUESTS, columns });
       tokens.show({ unit: "LLM tokens a minute", series: TOKENS, columns });
@@ -79,6 +79,8 @@ function columnOf({ start, requests, refused, errors, tokens }, tickMinutes, par
     tick: (Date.parse(start) / 60_000) % tickMinutes === 0 ? minute(start) : undefined,
     values: requests === null ? null : { served, refused, errors, tokens },
     partial,
+    // The running minute is reported some seconds after it begins.
+    future: partial && requests === null,
   };
 }
 

@@ -1,9 +1,7 @@
 // Says in words whether a key is being refused, and why.
 
-import { ago, amount, duration, secondsSince } from "../lib/format.js";
-
-/** For this long after a refusal, a key is not shown as fine, whatever it has left. */
-const RECENT_SECONDS = 3_600;
+import { ago, amount, duration } from "../lib/format.js";
+import { isRecent } from "./refusal.js";
 
 const verdict = (tone, headline, reason) => ({ tone, headline, reason });
 
@@ -47,7 +45,7 @@ function refusedNow(key, enforced, tightest) {
 
 function refusedRecently(key, tightest) {
   const last = key.lastRefusal;
-  if (!last || secondsSince(last.time) > RECENT_SECONDS) return null;
+  if (!isRecent(last)) return null;
   const own = last.id === key.id && last.name === key.name;
   const rule = own && key.limits?.find(({ applies, limit }) => applies && limit === last.rule);
   const cause = `${last.filter}${own ? "" : ` ${last.name}`} refused it (${last.rule.replace(/\.$/, "")}).`;

@@ -6,8 +6,20 @@ import { count } from "../lib/format.js";
 
 export const NONE = "–";
 
-/** Users' text, which must not reorder the text around it. */
-export const code = (text) => html("bdi", { class: "code" }, text);
+/** After a slash, after a dot in a name, and between the groups of an IPv6 address. */
+const LINE_BREAKS = /(?<=\/)(?![/\d])|(?<=[a-z]\.)|(?<=[\da-f]:)(?=[\da-f]*:)/i;
+const MAX_UNBROKEN_CHARACTERS = 24;
+
+/** Users' text or an address. It does not reorder the text around it, nor wrap within a number. */
+export function code(text) {
+  const pieces = text
+    .split(LINE_BREAKS)
+    .map((piece, i) => [
+      i > 0 && html("wbr", {}),
+      piece.length > MAX_UNBROKEN_CHARACTERS ? piece : html("span", { class: "unbroken" }, piece),
+    ]);
+  return html("bdi", { class: "code" }, pieces);
+}
 
 export const link = (view, parameters, ...content) =>
   html("a", { href: addressOf(view, parameters) }, content);
@@ -24,14 +36,6 @@ export const badge = (tone, text) => html("span", { class: `badge ${tone}` }, te
 export const detail = (...content) => html("small", {}, content);
 
 export const refusedCount = (refused) => toned(refused ? "bad" : "muted", count(refused));
-
-/** A URL or host and port. It wraps after a dot or slash in a name, but not within numbers. */
-export const address = (text) =>
-  html(
-    "bdi",
-    { class: "code" },
-    text.split(/(?<=[a-z]\.|\/)(?!\/)/i).map((part) => html("span", { class: "unbroken" }, part)),
-  );
 
 /** A button for one of a table's `actions`. */
 export const rowButton = (action, label, subject) =>

@@ -12,7 +12,7 @@ import { compact, count } from "../lib/format.js";
  * @property {string} [tick] its label on the horizontal axis, if it has one
  * @property {Record<string, number> | null} values null where there is no data, which is not zero
  * @property {boolean} [partial] whether its period is still running
- * @property {boolean} [future] whether its period has not begun
+ * @property {boolean} [future] whether it is too early for its values
  */
 
 const GRID_STEPS = 4;
@@ -166,7 +166,8 @@ function gaps(columns) {
 
 /** One path for each series, in a space that is a unit wide for each column and 100 high. */
 function bars(series, columns, ceiling) {
-  const inset = columns.length > MAX_SPACED_COLUMNS ? 0 : 0.12;
+  const dense = columns.length > MAX_SPACED_COLUMNS;
+  const inset = dense ? 0 : 0.12;
   const outlines = new Map();
   columns.forEach(({ values, partial }, i) => {
     let base = 100;
@@ -181,7 +182,12 @@ function bars(series, columns, ceiling) {
   });
   return svg(
     "svg",
-    { viewBox: `0 0 ${columns.length} 100`, preserveAspectRatio: "none", "aria-hidden": true },
+    {
+      class: dense && "dense",
+      viewBox: `0 0 ${columns.length} 100`,
+      preserveAspectRatio: "none",
+      "aria-hidden": true,
+    },
     [...outlines].map(([style, d]) => svg("path", { class: style, d })),
   );
 }

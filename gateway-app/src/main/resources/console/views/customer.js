@@ -2,7 +2,7 @@
 
 import { path, read, readIfPresent } from "../lib/api.js";
 import { html, update } from "../lib/dom.js";
-import { date, moment } from "../lib/format.js";
+import { ago, date, moment } from "../lib/format.js";
 import { readCatalog } from "../parts/catalog.js";
 import { COUNT_COLUMNS } from "../parts/counts.js";
 import {
@@ -14,7 +14,7 @@ import {
   toggleCustomer,
 } from "../parts/customer-actions.js";
 import { customerUsageCard } from "../parts/customer-usage.js";
-import { NO_REFUSAL, refusalFacts } from "../parts/refusal.js";
+import { isRecent, refusalDetails } from "../parts/refusal.js";
 import { Card } from "../ui/card.js";
 import { badge, code, empty, facts, heading, link, rowButton } from "../ui/cells.js";
 import { button } from "../ui/controls.js";
@@ -35,8 +35,8 @@ export function customerView(page) {
   return [
     heading({ parent: link("customers", {}, "Customers"), title: code(id) }),
     html("div", { class: "pair" }, details.card.element, keys.card.element),
-    customerUsageCard(page, id),
     html("div", { class: "pair" }, limitsCard(page, id), refusalCard(page, id)),
+    customerUsageCard(page, id),
   ];
 }
 
@@ -76,7 +76,7 @@ function detailsOf({ plan, disabled, claims }) {
     html("div", {}, code(`${name}: ${JSON.stringify(value)}`)),
   );
   return facts([
-    ["State", disabled ? badge("bad", "Disabled") : badge("good", "Active")],
+    ["State", disabled ? badge("bad", "Disabled") : "Enabled"],
     ["Plan", plan ? badge("accent", plan) : "none"],
     ["Claims", lines.length ? lines : "none"],
   ]);
@@ -144,15 +144,18 @@ function limitsCard(page, user) {
 
 function refusalCard(page, user) {
   const content = html("div", {});
+  const tools = html("span", {});
   const card = new Card(
-    { id: "last-refusal", title: "Last refusal", caption: "On any route" },
+    { id: "last-refusal", title: "Last refusal", caption: "On any route", tools },
     content,
   );
   page.watch([card], {
     pauseMs: 3_000,
     load: () => Promise.all([read("activity", { user }), readCatalog()]),
-    show: ([{ lastRefusal: last }, catalog]) =>
-      update(content, last ? refusalFacts(last, catalog.unitOf(last.name)) : NO_REFUSAL),
+    show([{ lastRefusal: last }, catalog]) {
+      update(tools, isRecent(last) && badge("bad", `Refused ${ago(last.time)}`));
+      update(content, refusalDetails(last, catalog));
+    },
   });
   return card.element;
 }

@@ -15,7 +15,7 @@ const COLUMNS = [
   { title: "Plan", cell: ({ plan }) => (plan ? badge("accent", plan) : NONE) },
   {
     title: "State",
-    cell: ({ disabled }) => (disabled ? badge("bad", "Disabled") : badge("good", "Active")),
+    cell: ({ disabled }) => (disabled ? badge("bad", "Disabled") : "Enabled"),
   },
   { title: "API keys", kind: "number", cell: ({ keys }) => count(keys.length) },
 ];

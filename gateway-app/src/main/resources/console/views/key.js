@@ -6,7 +6,7 @@ import { duration } from "../lib/format.js";
 import { readCatalog } from "../parts/catalog.js";
 import { COUNT_COLUMNS } from "../parts/counts.js";
 import { block, removeOverride, reset, setOverride } from "../parts/key-actions.js";
-import { NO_REFUSAL, refusalFacts } from "../parts/refusal.js";
+import { refusalDetails } from "../parts/refusal.js";
 import { verdictOf } from "../parts/verdict.js";
 import { Card } from "../ui/card.js";
 import { code, empty, heading, link } from "../ui/cells.js";
@@ -41,7 +41,7 @@ export function keyView(page) {
       update(title, code(key.key));
       verdict.className = `card verdict ${tone}`;
       update(verdict, html("strong", {}, headline), html("p", {}, reason));
-      update(refusal, last ? refusalFacts(last, key.catalog.unitOf(last.name)) : NO_REFUSAL);
+      update(refusal, refusalDetails(last, key.catalog));
       for (const card of [counts, override]) {
         card.element.hidden = !key.limits;
         if (key.limits) card.show(key);

@@ -39,7 +39,7 @@ function busiestRoutesCard(page) {
     },
     load: () => read("history/routes", { minutes: minutesOf(page) }),
     show({ routes }) {
-      card.setCaption(`The last ${rangeOf(page).label}`);
+      card.setCaption(`The last ${rangeOf(page).span}`);
       table.show(
         routes.map((row) => ({ ...row, most: routes[0].requests })),
         empty("No requests yet", "A route appears here within seconds of its first."),

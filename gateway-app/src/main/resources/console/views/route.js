@@ -6,7 +6,7 @@ import { readCatalog } from "../parts/catalog.js";
 import { limitText } from "../parts/counts.js";
 import { rangePicker, trafficCard } from "../parts/traffic.js";
 import { Card } from "../ui/card.js";
-import { address, badge, code, empty, facts, heading, link } from "../ui/cells.js";
+import { badge, code, empty, facts, heading, link } from "../ui/cells.js";
 
 export function routeView(page) {
   const { id } = page.parameters;
@@ -38,7 +38,7 @@ const settingsOf = ({ predicates, upstream, filters }) => [
       "Matches",
       predicates.length ? predicates.map((text) => html("div", {}, code(text))) : "every request",
     ],
-    ["Upstream", upstream && address(upstream)],
+    ["Upstream", upstream && code(upstream)],
   ]),
   html("ol", { class: "filters", "aria-label": "Filters" }, filters.map(filterOf)),
 ];

@@ -5,7 +5,7 @@ import { count, counted } from "../lib/format.js";
 import { readCatalog } from "../parts/catalog.js";
 import { limitText } from "../parts/counts.js";
 import { Card } from "../ui/card.js";
-import { NONE, address, code, detail, empty, heading, link, toned } from "../ui/cells.js";
+import { NONE, code, detail, empty, heading, link, toned } from "../ui/cells.js";
 import { searchBox } from "../ui/controls.js";
 import { Table } from "../ui/table.js";
 
@@ -22,7 +22,7 @@ const COLUMNS = [
     kind: "text",
     cell: ({ filters }) => (filters.length ? filters.map(summaryOf) : NONE),
   },
-  { title: "Upstream", cell: ({ upstream }) => (upstream ? address(upstream) : NONE) },
+  { title: "Upstream", cell: ({ upstream }) => (upstream ? code(upstream) : NONE) },
 ];
 
 export function routesView(page) {

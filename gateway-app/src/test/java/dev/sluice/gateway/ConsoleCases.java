@@ -93,16 +93,23 @@ abstract class ConsoleCases {
 
   /** At a phone's width, nothing sticks out of the page or its card, and no address is broken. */
   void assertFitsAPhone() {
+    String overflowing =
+        """
+        [...document.querySelectorAll('html, .card, td')]
+          .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.innerText).join()\
+        """;
+    String broken =
+        """
+        [...document.querySelectorAll('#console *')].flatMap(box => [...box.childNodes])
+          .filter(text => {
+            const range = new Range();
+            range.selectNode(text);
+            return /127[.]0/.test(text.data) && range.getClientRects().length > 1;
+          }).map(text => text.data).join()\
+        """;
     browser.resize(360);
-    assertThat(
-            browser.evaluate(
-                """
-                [...document.querySelectorAll('html, .card, td, .unbroken')]
-                  .filter(e => e.scrollWidth > e.clientWidth + 1
-                      || (e.matches('.unbroken') && e.offsetHeight > 24))
-                  .map(e => e.tagName + ' ' + e.innerText).join()\
-                """))
-        .isEqualTo("");
+    assertThat(browser.evaluate(overflowing)).isEqualTo("");
+    assertThat(browser.evaluate(broken)).isEqualTo("");
     browser.resize(1280);
   }
 

@@ -1,6 +1,5 @@
 package dev.sluice.gateway;
 
-
 import dev.sluice.testkit.GatewayProcess;
 import dev.sluice.testkit.RedisServer;
 import dev.sluice.testkit.Routes;
