@@ -58,7 +58,7 @@ export function askToChange({ title, content, verb, destructive, perform, succes
     } catch (error) {
       const unknown = error instanceof ApiError && error.mayHaveApplied;
       const text = unknown
-        ? `The outcome is unknown: the change may still take effect. Check before you try again. ${error.message}`
+        ? `The outcome is unknown. ${error.message} Check whether the change took effect before you try again.`
         : error.message;
       outcome.className = `notice ${unknown ? "warn" : "bad"}`;
       update(outcome, text);

@@ -14,7 +14,11 @@ const COLUMNS = [
     title: "Route",
     cell: ({ id, predicates }) => [
       link("route", { id }, id),
-      predicates.map((text) => detail(code(text))),
+      html(
+        "div",
+        {},
+        predicates.map((text) => detail(code(text))),
+      ),
     ],
   },
   {
