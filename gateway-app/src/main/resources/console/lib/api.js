@@ -47,6 +47,8 @@ async function write(method, target, body) {
   } catch (error) {
     // Only a 4xx or 503 says that nothing changed. Redis may apply a command that has timed out.
     error.mayHaveApplied = error.status === 0 || (error.status >= 500 && error.status !== 503);
+    if (error.status === 0)
+      error.message += " Check whether the change holds before you try again.";
     throw error;
   } finally {
     api.dispatchEvent(new Event("changed"));

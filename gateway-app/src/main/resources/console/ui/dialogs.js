@@ -57,9 +57,7 @@ export function askToChange({ title, content, verb, destructive, perform, succes
       done?.(answer);
     } catch (error) {
       const unknown = error instanceof ApiError && error.mayHaveApplied;
-      const text = unknown
-        ? `The outcome is unknown. ${error.message} Check whether the change took effect before you try again.`
-        : error.message;
+      const text = unknown ? `The outcome is unknown. ${error.message}` : error.message;
       outcome.className = `notice ${unknown ? "warn" : "bad"}`;
       update(outcome, text);
       if (!dialog.open && error.status !== 401) tell(title, text);
