@@ -78,3 +78,17 @@ spring.cloud.gateway.server.webflux.routes:
           name: login
           to: body:/phone
           code: body:/code
+
+  # The demo's upstream is also a mock LLM provider. Each call uses 25 tokens.
+  - id: llm
+    uri: http://127.0.0.1:8070
+    predicates:
+      - Path=/v1/**,/v1beta/**
+    filters:
+      - Authenticate=optional
+      - name: RateLimit
+        args:
+          limits: 2000/day fixed-window
+          plans:
+            pro: 200000/day fixed-window
+          cost: llm-tokens

@@ -56,7 +56,7 @@ export function lookupCard(page) {
     );
   }
 
-  /** The address gets the key's id, as its value may be a secret. */
+  /** A value that the gateway shows only as a digest may be a secret, so the address gets its id. */
   async function lookUp(fields) {
     const name = fields.get("name");
     const typed = fields
@@ -68,10 +68,10 @@ export function lookupCard(page) {
       return;
     }
     try {
-      const { id } = await read(path`activity/${name}`, {
-        key: typed.length ? typed : WHOLE_ROUTE,
-      });
-      if (card.element.isConnected) go("key", { name, id });
+      const values = typed.length ? typed : [WHOLE_ROUTE];
+      const { id, key } = await read(path`activity/${name}`, { key: values });
+      const isShown = values.length === 1 && values[0] === key;
+      if (card.element.isConnected) go("key", isShown ? { name, key } : { name, id });
     } catch ({ message }) {
       update(failure, message);
     }

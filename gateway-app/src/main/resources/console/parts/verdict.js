@@ -46,7 +46,7 @@ function refusedNow(key, enforced, tightest) {
 function refusedRecently(key, tightest) {
   const last = key.lastRefusal;
   if (!isRecent(last)) return null;
-  const own = last.id === key.id && last.name === key.name;
+  const own = isOwn(last, key);
   const rule = own && key.limits?.find(({ applies, limit }) => applies && limit === last.rule);
   const cause = `${last.filter}${own ? "" : ` ${last.name}`} refused it (${last.rule.replace(/\.$/, "")}).`;
   if (rule && last.cost > rule.remaining) {
@@ -61,33 +61,37 @@ function refusedRecently(key, tightest) {
 }
 
 function notRefused(key, tightest) {
-  if (key.shadow) {
-    const last = key.lastShadowRefusal;
-    const would = last ? ` Its limit of ${last.rule} would have refused it ${ago(last.time)}.` : "";
-    if (key.seen)
-      return verdict(
-        "muted",
-        "Not enforced",
-        `This limit is in shadow, and refuses nobody.${would}`,
-      );
+  if (key.seen === null) {
+    return verdict("warn", "Not known", "Redis does not answer for this key's refusals.");
   }
   if (!key.seen) {
     const reason =
       "No count, refusal or ranking has a trace of this key under this name. Check its spelling.";
     return verdict("muted", "Never seen", reason);
   }
-  if (!tightest)
-    return verdict("muted", "Not refused lately", "No filter has refused it in the last hour.");
-  if (isPlanUnknown(key)) {
-    const reason =
-      "No filter has refused it in the last hour. Its plan comes with each request: choose it below to see what is left.";
-    return verdict("muted", "Not refused lately", reason);
+  if (key.shadow) {
+    const last = key.lastShadowRefusal;
+    const would = last ? ` Its limit of ${last.rule} would have refused it ${ago(last.time)}.` : "";
+    return verdict("muted", "Not enforced", `This limit is in shadow, and refuses nobody.${would}`);
   }
-  return verdict("good", "Within its limits", leftOf(key, tightest));
+  if (tightest && !isPlanUnknown(key))
+    return verdict("good", "Within its limits", leftOf(key, tightest));
+  const advice = tightest ? " If it is on a plan, choose that below to see what it has left." : "";
+  return verdict(
+    "muted",
+    "Not refused lately",
+    `No filter has refused it in the last hour.${advice}`,
+  );
 }
 
-const isPlanUnknown = ({ planFrom, overridden, limits }) =>
-  !planFrom && !overridden && limits.some(({ plan }) => plan);
+const isOwn = (refusal, { name, id }) => refusal?.id === id && refusal.name === name;
+
+/** A JWT or a header may give a key its plan. A refusal records it, or that there was none. */
+export const isPlanUnknown = (key) =>
+  !key.planFrom &&
+  !key.overridden &&
+  !isOwn(key.lastRefusal, key) &&
+  key.limits.some(({ plan }) => plan);
 
 function describe({ overridden }, { limit, plan }) {
   if (overridden) return `The override of ${limit}`;

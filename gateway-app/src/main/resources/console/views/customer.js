@@ -111,7 +111,7 @@ function keysCard(id) {
 const dated = (time) => html("time", { datetime: time, title: moment(time) }, date(time));
 
 function limitsCard(page, user) {
-  const name = { title: "Name", cell: ({ name, id }) => link("key", { name, id }, name) };
+  const name = { title: "Name", cell: ({ name }) => link("key", { name, key: user }, name) };
   const columns = [name, ...COUNT_COLUMNS.filter(({ kind }) => kind !== "share")];
   const table = new Table({ columns, identify: (_, index) => index });
   const card = new Card({ id: "limits", title: "Limits" }, table.element);
@@ -130,10 +130,10 @@ function limitsCard(page, user) {
         `The first ${keys.length} of ${names.length} names that count by user`;
       card.setCaption(some || "Those that count by user");
       table.show(
-        keys.flatMap(({ name, id, limits }) =>
+        keys.flatMap(({ name, limits }) =>
           limits
             .filter(({ applies, source }) => applies && source === "user")
-            .map((row) => ({ ...row, name, id })),
+            .map((row) => ({ ...row, name })),
         ),
         empty("No limit counts by user"),
       );

@@ -7,7 +7,7 @@ import { readCatalog } from "../parts/catalog.js";
 import { COUNT_COLUMNS } from "../parts/counts.js";
 import { block, removeOverride, reset, setOverride } from "../parts/key-actions.js";
 import { refusalDetails } from "../parts/refusal.js";
-import { verdictOf } from "../parts/verdict.js";
+import { isPlanUnknown, verdictOf } from "../parts/verdict.js";
 import { Card } from "../ui/card.js";
 import { code, empty, heading, link } from "../ui/cells.js";
 import { button, optionsOf, select } from "../ui/controls.js";
@@ -41,6 +41,7 @@ export function keyView(page) {
       update(title, code(key.key));
       verdict.className = `card verdict ${tone}`;
       update(verdict, html("strong", {}, headline), html("p", {}, reason));
+      refusalCard.element.hidden = key.seen === null;
       update(refusal, refusalDetails(last, key.catalog));
       for (const card of [counts, override]) {
         card.element.hidden = !key.limits;
@@ -55,13 +56,15 @@ export function keyView(page) {
   ];
 }
 
-async function load({ name = "", id, plan }) {
+async function load({ name = "", id, key: value, plan }) {
   const catalog = await readCatalog();
   const key = catalog.isRateLimit(name)
-    ? await read(path`limits/${name}`, { id, plan })
-    : await read(path`activity/${name}`, { id });
+    ? await read(path`limits/${name}`, { id, key: value, plan })
+    : await read(path`activity/${name}`, { id, key: value });
   // An override can end between the two calls.
-  const override = key.overridden ? await readIfPresent(path`overrides/${name}`, { id }) : null;
+  const override = key.overridden
+    ? await readIfPresent(path`overrides/${name}`, { id, key: value })
+    : null;
   return { ...key, override, catalog };
 }
 
@@ -90,7 +93,7 @@ function countsCard(page, reload) {
         optionsOf([["", "Its own plan"], ...names.map((name) => [name, `If on ${name}`])]),
       );
       plans.value = page.parameters.plan ?? "";
-      card.setCaption(names.length > 0 && planOf(key));
+      card.setCaption(names.length > 0 && !key.overridden && planOf(key));
       table.show(
         key.limits.filter(({ applies, shadow, plan }) => applies || (shadow && !plan)),
         empty("No limit applies"),
@@ -99,9 +102,11 @@ function countsCard(page, reload) {
   };
 }
 
-function planOf({ plan, planFrom }) {
-  if (!planFrom) return "Its plan is not known, so these are the default limits";
-  return `${plan ? `On the plan ${plan}` : "On no plan"}, ${PLAN_ORIGINS[planFrom]}`;
+function planOf(key) {
+  if (isPlanUnknown(key)) return "No plan is known for it, so these are the default limits";
+  return key.plan
+    ? `On the plan ${key.plan}, ${PLAN_ORIGINS[key.planFrom]}`
+    : "On no plan at its last refusal";
 }
 
 function overrideCard() {

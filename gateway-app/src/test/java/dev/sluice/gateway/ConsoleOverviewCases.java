@@ -3,12 +3,10 @@ package dev.sluice.gateway;
 import static dev.sluice.gateway.Browser.eventually;
 import static dev.sluice.gateway.ServiceTest.admitted;
 import static dev.sluice.gateway.ServiceTest.read;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.testkit.GatewayProcess;
 import dev.sluice.testkit.RedisServer;
-import java.net.URLEncoder;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
@@ -62,12 +60,12 @@ abstract class ConsoleOverviewCases extends ConsoleCases {
   @Order(2)
   void namesItsGatewayAndSaysWhenOneIsLateOrAWriteGoesUnanswered() {
     expectComplaint("net::ERR_");
+    admitted(gateway, 1, "/orders", USER, "lee");
     String name = read(gateway, "fleet").get("self").asString();
     String secondName = ":" + second.addresses().get("SERVER_PORT");
-    String id = read(gateway, "activity/orders?key=lee").get("id").asString();
     open(
         "http://127.0.0.1:" + second.addresses().get("MANAGEMENT_SERVER_PORT"),
-        "key?name=orders&id=" + URLEncoder.encode(id, UTF_8));
+        "key?name=orders&key=lee");
     see("#served-by", secondName);
     browser.click("#reset");
     confirm("is reset");
