@@ -21,7 +21,13 @@ export class ApiError extends Error {
 }
 
 /** A template tag that percent-encodes what is put into a path. */
-export const path = (texts, ...values) => String.raw(texts, ...values.map(encodeURIComponent));
+export const path = (texts, ...values) => String.raw(texts, ...values.map(segmentOf));
+
+function segmentOf(text) {
+  // A browser resolves these two, also when they are encoded, and would call another resource.
+  if (/^\.{0,2}$/.test(text)) throw new Error(`A browser cannot ask for "${text}".`);
+  return encodeURIComponent(text);
+}
 
 export const read = (resource, parameters = {}) => call("GET", resource + query(parameters));
 

@@ -51,7 +51,7 @@ export class Poller {
     this.#busy = true;
     this.#outdated = false;
     const lateness = setTimeout(() => this.#signal.aborted || this.#task.late(), LATE_MS);
-    const [result] = await Promise.allSettled([this.#task.load()]);
+    const [result] = await Promise.allSettled([Promise.resolve().then(this.#task.load)]);
     clearTimeout(lateness);
     this.#busy = false;
     this.#due = this.#outdated ? 0 : performance.now() + this.#task.pauseMs;

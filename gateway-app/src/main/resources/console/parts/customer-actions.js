@@ -25,7 +25,7 @@ export const createCustomer = (id) =>
     content: [
       field(
         "Id",
-        input("id", { value: id, required: true }),
+        input("id", { value: id, required: true, pattern: ".*\\S.*" }),
         "Any text. It is the user that limits and usage count.",
       ),
       settingsFields({ plan: null, claims: {} }),

@@ -6,8 +6,11 @@ import { code, empty, facts, keyLink, link } from "../ui/cells.js";
 /** For an hour after a refusal, nobody is shown as fine, whatever they have left. */
 export const isRecent = (refusal) => refusal !== null && secondsSince(refusal.time) < 3_600;
 
+/** A limit, or the first of the sentences that the client was sent. */
+export const briefRule = ({ rule }) => rule.split(/\.(?: |$)/)[0];
+
 /** Such as "RateLimit: 5/day". */
-export const ruleOf = ({ filter, rule }) => `${filter}: ${rule}`;
+export const ruleOf = (refusal) => `${refusal.filter}: ${briefRule(refusal)}`;
 
 export const refusalDetails = (refusal, catalog) =>
   refusal ? factsOf(refusal, catalog.unitOf(refusal.name)) : empty("No refusal in the last 7 days");

@@ -1,7 +1,7 @@
 // Says in words whether a key is being refused, and why.
 
 import { ago, amount, duration } from "../lib/format.js";
-import { isRecent } from "./refusal.js";
+import { briefRule, isRecent } from "./refusal.js";
 
 const verdict = (tone, headline, reason) => ({ tone, headline, reason });
 
@@ -48,7 +48,7 @@ function refusedRecently(key, tightest) {
   if (!isRecent(last)) return null;
   const own = isOwn(last, key);
   const rule = own && key.limits?.find(({ applies, limit }) => applies && limit === last.rule);
-  const cause = `${last.filter}${own ? "" : ` ${last.name}`} refused it (${last.rule.replace(/\.$/, "")}).`;
+  const cause = `${last.filter}${own ? "" : ` ${last.name}`} refused it (${briefRule(last)}).`;
   if (rule && last.cost > rule.remaining) {
     const reason = `${cause} The request cost ${amount(last.cost, rule.unit)}. ${leftOf(key, rule)}`;
     return verdict("bad", `Refused ${ago(last.time)}`, reason);
