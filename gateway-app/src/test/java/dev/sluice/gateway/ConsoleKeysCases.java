@@ -46,7 +46,7 @@ abstract class ConsoleKeysCases extends ConsoleCases {
     see("#last-refusal", "Filter\nRateLimit", "Rule\n2/day", "Plan\nsmall", " UTC (", " ago)");
     assertFitsAPhone();
     browser.click("[name=plan] [value=pro]");
-    seeRow("#counts", "50/day", "on the plan pro");
+    see("#counts", "50/day", "On the plan pro, as chosen here");
 
     lookUp("render", "dear");
     see("#verdict.bad", "Refused", "The request cost 60", "100/day has 40 left");
@@ -70,7 +70,9 @@ abstract class ConsoleKeysCases extends ConsoleCases {
     see("#verdict", "Being limited", "2/week");
 
     go("key?name=twise&id=x");
-    see("#key .notice", "twise", "twice", "orders");
+    see("#key .notice", "twise", "twice");
+    go(KEYS);
+    see("#lookup select", "twice", "orders", "export");
   }
 
   @Test

@@ -69,7 +69,7 @@ abstract class ConsoleOverviewCases extends ConsoleCases {
     see("#served-by", secondName);
     browser.click("#reset");
     confirm("is reset");
-    eventually(() -> assertThat(second.log()).containsPattern("Admin API.*reset.*orders.*lee"));
+    eventually(() -> assertThat(second.log()).contains("reset the counts of lee of orders"));
 
     browser.click("#block");
     second.freeze();
