@@ -15,10 +15,14 @@ class Catalog {
       (filter) => filter.name,
     );
     this.plans = distinct(
-      this.#rateLimits().flatMap(({ rateLimit }) => Object.keys(rateLimit.plans)),
+      rateLimitsOf(routes).flatMap(({ rateLimit }) => Object.keys(rateLimit.plans)),
     );
+    const authenticated = routes.filter(({ filters }) =>
+      filters.some(({ filter }) => filter === "Authenticate"),
+    );
+    /** The names under which a verified user is counted. */
     this.userLimitNames = distinct(
-      this.#rateLimits()
+      rateLimitsOf(authenticated)
         .filter(({ key }) => key === "user")
         .map(({ name }) => name),
     );
@@ -42,11 +46,10 @@ class Catalog {
   #named(name) {
     return this.#filters.get(name) ?? [];
   }
-
-  #rateLimits() {
-    return [...this.#filters.values()].flat().filter(({ rateLimit }) => rateLimit);
-  }
 }
+
+const rateLimitsOf = (routes) =>
+  routes.flatMap(({ filters }) => filters).filter(({ rateLimit }) => rateLimit);
 
 const distinct = (values) => [...new Set(values)];
 
