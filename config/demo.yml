@@ -29,7 +29,7 @@ spring.cloud.gateway.server.webflux.routes:
       - Path=/demo/usage
     filters:
       - Authenticate
-      - ShowUsage
+      - ShowUsage=orders, llm
 
   # flash-sale.yml explains this one.
   - id: sale

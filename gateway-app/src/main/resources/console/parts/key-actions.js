@@ -8,11 +8,17 @@ import { askToChange, paragraph } from "../ui/dialogs.js";
 
 const subjectOf = ({ name, key }) => html("p", {}, name, " · ", code(key));
 
+/** Given the real `value`, the gateway can log even a key that it has no record of. */
+const selectorOf = ({ id, value }) => (value ? { key: value } : { id });
+
 const ttlField = () =>
   field("Lasts", input("ttl", { placeholder: "until it is removed" }), "Such as 15min, 1h or 7d.");
 
-const putOverride = ({ name, id }, limits, fields) =>
-  post(path`overrides/${name}`, { id }, { limits, ttl: fields.get("ttl").trim() || undefined });
+const putOverride = (key, limits, fields) =>
+  post(path`overrides/${key.name}`, selectorOf(key), {
+    limits,
+    ttl: fields.get("ttl").trim() || undefined,
+  });
 
 export const reset = (key) =>
   askToChange({
@@ -25,7 +31,7 @@ export const reset = (key) =>
     ],
     verb: "Reset",
     destructive: true,
-    perform: () => remove(path`limits/${key.name}`, { id: key.id }),
+    perform: () => remove(path`limits/${key.name}`, selectorOf(key)),
     success: "The key is reset.",
   });
 
@@ -66,7 +72,7 @@ export const removeOverride = (key) =>
     content: [subjectOf(key), paragraph("The key's usual limits apply again.")],
     verb: "Remove",
     destructive: true,
-    perform: () => remove(path`overrides/${key.name}`, { id: key.id }),
+    perform: () => remove(path`overrides/${key.name}`, selectorOf(key)),
     success: "The override is removed.",
   });
 

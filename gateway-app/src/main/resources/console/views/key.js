@@ -65,7 +65,7 @@ async function load({ name = "", id, key: value, plan }) {
   const override = key.overridden
     ? await readIfPresent(path`overrides/${name}`, { id, key: value })
     : null;
-  return { ...key, override, catalog };
+  return { ...key, value, override, catalog };
 }
 
 function countsCard(page, reload) {
