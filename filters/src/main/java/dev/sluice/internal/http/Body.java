@@ -1,9 +1,16 @@
 package dev.sluice.internal.http;
 
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.function.Function;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** A body on the heap, in the pieces in which it came: one large array is costly to collect. */
 public record Body(List<byte[]> chunks) {
@@ -22,6 +29,24 @@ public record Body(List<byte[]> chunks) {
   /** Whether it is best sent in one write, with its head. */
   public boolean isSmall() {
     return size() <= 64 * 1024;
+  }
+
+  /** Runs a parser on it: at once if it is small, and otherwise off the event loop. */
+  public <T> Mono<T> parse(Function<Body, T> parser) {
+    if (!isSmall()) {
+      return Mono.fromCallable(() -> parser.apply(this)).subscribeOn(Schedulers.boundedElastic());
+    }
+    try {
+      return Mono.just(parser.apply(this));
+    } catch (RefusalException unreadable) {
+      return Mono.error(unreadable);
+    }
+  }
+
+  /** Reads it without a copy. */
+  public InputStream stream() {
+    return new SequenceInputStream(
+        Collections.enumeration(chunks.stream().map(ByteArrayInputStream::new).toList()));
   }
 
   /** A body with other bytes between two offsets. It shares the chunks that do not change. */
