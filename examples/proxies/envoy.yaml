@@ -54,8 +54,12 @@ static_resources:
                         server_uri:
                           uri: http://127.0.0.1:8080
                           cluster: sluice
-                          timeout: 2s # keep it above any wait or leaky bucket's delay
+                          timeout: 2s
                         path_prefix: /_sluice/decide
+                        authorization_request:
+                          # For a longer wait or leaky bucket's delay, raise this and the timeout.
+                          headers_to_add:
+                            - {key: x-max-wait-ms, value: "1800"}
                         # A refusal reaches the client with all its headers and its body.
                         authorization_response:
                           allowed_upstream_headers:

@@ -1,13 +1,24 @@
 # Traefik on port 8000 asks Sluice (8080) about each request for your service (9000).
-# See docs/decide.md. This file is both the static and the dynamic configuration.
+# For your own setup, copy traefik/sluice.yml and the two numbered parts. See docs/decide.md.
 global:
   checkNewVersion: false
   sendAnonymousUsage: false
 
+providers:
+  file:
+    directory: traefik
+
 entryPoints:
   web:
     address: 127.0.0.1:8000
-  # Only for letting requests through: see the middleware ask-sluice.
+    asDefault: true
+    # 1. On the entry point, it runs before any router's middleware changes the path. To ask for
+    # some routers only, list it first among their middlewares instead.
+    http:
+      middlewares: [sluice@file]
+
+  # 2. This entry point and ping serve for letting requests through: see traefik/sluice.yml.
+  # Give your own entry points asDefault, or a router that names none listens here too.
   ask-or-admit:
     address: 127.0.0.1:8001
     forwardedHeaders:
@@ -16,64 +27,3 @@ entryPoints:
 
 ping:
   manualRouting: true
-
-providers:
-  file:
-    filename: traefik.yml
-
-http:
-  routers:
-    service:
-      entryPoints: [web]
-      rule: PathPrefix(`/`)
-      middlewares: [strip-forged, ask-sluice]
-      service: service
-    ask-or-admit:
-      entryPoints: [ask-or-admit]
-      rule: PathPrefix(`/`)
-      service: sluice-or-admit
-
-  middlewares:
-    strip-forged:
-      headers:
-        customRequestHeaders:
-          X-Original-Method: ""
-          X-Original-URI: ""
-          X-Sluice-User: ""
-          # Some servers read an underscore as a dash.
-          X_Sluice_User: ""
-          X_Sluice-User: ""
-          X-Sluice_User: ""
-    ask-sluice:
-      forwardAuth:
-        trustForwardHeader: false
-        authResponseHeaders: [X-Sluice-User, X-Request-Id]
-        maxResponseBodySize: 65536
-        # If Sluice is down, or silent for 30 s, the client gets 500.
-        # To let requests through instead, change the next line to: address: http://127.0.0.1:8001/_sluice/decide
-        address: http://127.0.0.1:8080/_sluice/decide
-
-  services:
-    service:
-      loadBalancer:
-        servers:
-          - url: http://127.0.0.1:9000
-
-    # forwardAuth has neither a timeout to set nor a fallback. A service has both (Traefik 3.7).
-    sluice-or-admit:
-      failover:
-        service: sluice
-        fallback: ping@internal # answers 200
-        errors:
-          status: ["502", "504"]
-    sluice:
-      loadBalancer:
-        serversTransport: sluice
-        servers:
-          - url: http://127.0.0.1:8080
-
-  serversTransports:
-    sluice:
-      forwardingTimeouts:
-        dialTimeout: 1s
-        responseHeaderTimeout: 2s # keep it above any wait or leaky bucket's delay

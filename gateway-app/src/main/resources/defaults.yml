@@ -22,6 +22,7 @@ spring:
     filter.rewrite-request-parameter.enabled: false
     globalcors.enabled: false # only the listener for routes' own rules; RouteCors stands in
     predicate.path.enabled: false # SlashBlindPathPredicate stands in
+    predicate.host.enabled: false # HostPredicate stands in
     predicate.remote-addr.enabled: false # ClientAddressPredicate stands in
     filter.retry.enabled: false # BufferingRetry stands in
     filter.circuit-breaker.enabled: false # and BufferingCircuitBreaker

@@ -69,6 +69,30 @@ class DecideTest extends ServiceTest {
         - id: waiting
           predicates: [Path=/waiting/**]
           filters: [{name: RateLimit, args: {limits: 5/s burst 1, wait: 10s}}]
+        - id: held
+          predicates: [Path=/held/**]
+          filters: [RateLimit=1/min burst 5 leaky-bucket]
+        - id: rewritten
+          predicates: [Path=/rewritten/**]
+          filters:
+            - StripPrefix=1
+            - MapRequestHeader=X-Token, X-Api-Key
+            - Authenticate
+            - SetRequestHeader=X-Sluice-User, root
+            - AddRequestHeader=X-Secret, for-the-upstream
+            - SetResponseHeader=X-Sluice-User, root
+            - AddResponseHeader=X-Added, yes
+            - SetStatus=201
+        - id: masked
+          predicates: [Path=/masked]
+          filters: [SetStatus=200, "SetResponseHeader=X-Sluice-User, root", SecureHeaders, RateLimit=0/s]
+        - {id: gone, predicates: [Path=/gone], filters: [SetStatus=410]}
+        - {id: moved, predicates: [Path=/moved], filters: ["RedirectTo=301, https://shop.example/new"]}
+        - {id: small, predicates: [Path=/small], filters: [{name: RequestSize, args: {maxSize: 1KB}}]}
+        - id: cors
+          predicates: [Path=/cors]
+          filters: [Authenticate]
+          metadata: {cors: {allowedOrigins: "https://shop.example", allowedMethods: "*"}}
         - id: spelling
           predicates: [Path=/PRIVATE/**]
       """;
@@ -114,6 +138,7 @@ class DecideTest extends ServiceTest {
 
     assertThat(List.of(anonymous.status(), known.status())).containsOnly(200);
     assertThat(anonymous.header("Content-Length")).isEqualTo("0");
+    assertThat(known.header("Cache-Control")).isEqualTo("no-store");
     assertThat(anonymous.headers("X-Sluice-User")).containsExactly("");
     assertThat(known.headers("X-Sluice-User")).containsExactly("%C3%A5nn");
   }
@@ -121,6 +146,7 @@ class DecideTest extends ServiceTest {
   @ParameterizedTest
   @CsvSource({
     "DELETE, /exact?a=1, api.example, 192.0.2.7, 200",
+    "delete, /exact?a=1, API.example.:8443, 192.0.2.7, 200",
     "GET, /exact?a=1, api.example, 192.0.2.7, 404",
     "DELETE, /exact?a=2, api.example, 192.0.2.7, 404",
     "DELETE, /exact?a=1, www.example, 192.0.2.7, 404",
@@ -128,6 +154,7 @@ class DecideTest extends ServiceTest {
     "GET, /open/x?q={a|b}%, api.example, 192.0.2.7, 200",
     "GET, /open/../private/x, api.example, 192.0.2.7, 400",
     "GET, /PRIVATE/x, api.example, 192.0.2.7, 400",
+    "GET, http://api.example/private/x, api.example, 192.0.2.7, 401",
     "GET, /livez, api.example, 192.0.2.7, 401"
   })
   void routesAndPathChecksSeeTheRequestInQuestion(
@@ -226,10 +253,59 @@ class DecideTest extends ServiceTest {
   }
 
   @Test
+  void stockFiltersRunButNeitherNameTheUserNorShowWhatIsForTheUpstream() {
+    Http.Reply reply = ask("GET", "/rewritten/x", "X-Token", "anns-key");
+
+    assertThat(reply.status()).isEqualTo(200);
+    assertThat(reply.headers("X-Sluice-User")).containsExactly("%C3%A5nn");
+    assertThat(reply.header("X-Added")).isEqualTo("yes");
+    assertThat(reply.header("X-Secret")).isNull();
+    assertProblem(ask("GET", "/rewritten/x"), 401);
+    assertProblem(ask("GET", "/masked"), 429);
+    assertThat(ask("POST", "/masked", "Content-Type", "application/grpc").status()).isEqualTo(429);
+  }
+
+  @Test
+  void stockFiltersAnswerFromTheHead() {
+    assertThat(ask("GET", "/gone").status()).isEqualTo(410);
+    assertThat(askAsNginx("/gone").header("X-Sluice-Status")).isEqualTo("410");
+    assertThat(ask("GET", "/moved").header("Location")).isEqualTo("https://shop.example/new");
+
+    String length = "X-Forwarded-Content-Length";
+    assertThat(ask("POST", "/small", length, "1024").status()).isEqualTo(200);
+    assertThat(ask("POST", "/small", length, "1025").status()).isEqualTo(413);
+    assertThat(ask("POST", "/small", length, "-1").text()).contains(length + " must be");
+  }
+
+  @Test
+  void corsRulesRefuseButNeverAdmit() {
+    Http.Reply preflight = ask("OPTIONS", "/cors", PREFLIGHT);
+    assertProblem(preflight, 401);
+    assertThat(preflight.header("Access-Control-Allow-Origin")).isEqualTo("https://shop.example");
+
+    assertThat(
+            Stream.of("https://shop.example", "https://other.example")
+                .map(
+                    origin ->
+                        ask("GET", "/cors", "X-Api-Key", "anns-key", "Origin", origin).status()))
+        .containsExactly(200, 403);
+  }
+
+  @Test
+  void aRequestThatIsHeldLongerThanTheProxyWaitsIsRefused() {
+    assertThat(ask("GET", "/held/x").status()).isEqualTo(200);
+
+    assertProblem(ask("GET", "/held/x", "X-Max-Wait-Ms", "50"), 429);
+  }
+
+  @Test
   void aKeptConnectionStaysInStep() throws IOException {
     try (RawClient proxy = new RawClient(gateway.url())) {
       proxy.send("GET", PATH, "X-Forwarded-Method: HEAD", "X-Forwarded-Uri: /closed/x");
       assertThat(proxy.read()).isEqualTo("429 ");
+      assertThat(proxy.send("GET", "/masked").read()).startsWith("429 {");
+      assertThat(proxy.send("GET", "/small", "X-Forwarded-Content-Length: 9").read())
+          .isEqualTo("200 ");
       proxy.send("HEAD", PATH, "X-Original-Method: POST", "X-Original-URI: /closed/x");
       assertThat(proxy.readStatus()).isEqualTo(403);
       proxy.send(
@@ -351,14 +427,16 @@ class DecideTest extends ServiceTest {
             Map.entry(Routes.filter("IssueCode", "name: a", "to: ip"), "its end"),
             Map.entry(limit("5/s", "key: body:/id"), "needs the request's body"),
             Map.entry(limit("5/s", "refund: 5xx"), "need the response"),
-            Map.entry("RequestSize=1MB", "needs the request's body"),
+            Map.entry(
+                Routes.filter("CacheRequestBody", "bodyClass: java.lang.String"),
+                "needs the request's body"),
             Map.entry("Retry=3", "call to the upstream"),
-            Map.entry("StripPrefix=1", "would be lost"),
-            Map.entry("AddResponseHeader=X-Sluice-User, root", "would be lost"));
+            Map.entry("RemoveJsonAttributesResponseBody=id", "the upstream's response"));
     List<String> filters = List.copyOf(reasons.keySet());
     Routes routes = Routes.to(upstream);
     filters.forEach(filter -> routes.add("/r" + filters.indexOf(filter), filter));
-    routes.add("/cors").metadata("cors: {allowedOrigins: '*'}");
+
+    routes.add("/short", "RequestSize=1KB"); // which Gateway would read as 5 MB
 
     String message =
         catchThrowable(() -> check("sluice.mode: decide\n" + routes.yaml())).getMessage();
@@ -372,20 +450,25 @@ class DecideTest extends ServiceTest {
           .asString()
           .contains("does not work with sluice.mode: decide", reasons.get(filter));
     }
-    assertThat(message).contains("Route 'cors': metadata 'cors'");
+    assertThat(message).contains("Route 'short': filter RequestSize: has no short form");
   }
 
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      value = {
-        "management.server.port: 8080 | a port of their own",
-        "spring.cloud.gateway.server.webflux.globalcors.cors-configurations.[/**].allowed-origins:"
-            + " x | must handle CORS"
-      })
-  void aSettingWhoseEffectWouldBeLostStopsTheStart(String setting, String reason) {
-    assertThatThrownBy(() -> check("sluice.mode: decide\n" + ROUTES + setting))
-        .hasStackTraceContaining(reason);
+  @Test
+  void theAdminApiNeedsAPortOfItsOwn() {
+    assertThatThrownBy(
+            () -> check("sluice.mode: decide\n" + ROUTES + "management.server.port: 8080"))
+        .hasStackTraceContaining("a port of their own");
+  }
+
+  @Test
+  void theCheckSaysOnceWhatCannotReachTheUpstream(CapturedOutput log) {
+    int before = log.getAll().length();
+
+    assertThat(check("sluice.mode: decide\n" + ROUTES)).contains("valid");
+
+    assertThat(log.getAll().substring(before))
+        .containsOnlyOnce("too: AddRequestHeader, MapRequestHeader, SetRequestHeader, StripPrefix.")
+        .containsOnlyOnce("too: AddResponseHeader, SecureHeaders, SetResponseHeader, CORS rules.");
   }
 
   @Test

@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -48,6 +49,8 @@ class ExampleProxiesTest extends ServiceTest {
               .add("/example-files/**", perUser("2/h"))
               .add("/address/**", limit("2/h", "key: ip+query:proxy"))
               .add("/private/**", "Authenticate", limit("1000/h"))
+              .add("/small/**", Routes.filter("RequestSize", "maxSize: 1KB"))
+              .add("/moved/**", "RedirectTo=308, https://shop.example/new")
               .add("/closed/**", limit("0/s", "rejection.status: 403"))
               .add("/worded/**", limit("0/s", "rejection.body: \"Später,\\nbitte\"")),
           MEMORY,
@@ -86,6 +89,11 @@ class ExampleProxiesTest extends ServiceTest {
       return with("X-User", with(kind + user, headers));
     }
 
+    /** The example with a user's own lines added. */
+    ExampleProxy ownSetup(Outage outage, UnaryOperator<String> edit) throws IOException {
+      return new ExampleProxy(kind, outage, sluicePort, service.port(), edit).ready("/open");
+    }
+
     Upstream.Visit visitOf(String path) {
       assertThat(service.visits(path)).hasSize(1);
       return service.visits(path).get(0);
@@ -113,6 +121,7 @@ class ExampleProxiesTest extends ServiceTest {
 
       assertThat(reply.headers("Content-Type")).containsExactly("text/csv");
       assertThat(reply.header(USER)).isNull();
+      assertThat(reply.header("Cache-Control")).isNull();
       assertThat(visitOf("/api/headers").header("X-Request-Id")).isNotEmpty();
       if (kind != Kind.TRAEFIK) {
         assertThat(reply.header("RateLimit")).contains("r=1");
@@ -122,7 +131,9 @@ class ExampleProxiesTest extends ServiceTest {
         assertThat(reply.header("X-RateLimit-Reset")).isNotEmpty();
         assertThat(reply.header("Access-Control-Expose-Headers")).contains("RateLimit");
       }
-      assertThat(http.get("/open/headers").header("RateLimit")).isNull();
+      Http.Reply unlimited = http.get("/open/headers?h.X-Request-Id=own");
+      assertThat(unlimited.header("RateLimit")).isNull();
+      assertThat(unlimited.headers("X-Request-Id")).containsExactly("own");
     }
 
     @Test
@@ -132,6 +143,9 @@ class ExampleProxiesTest extends ServiceTest {
       assertThat(anonymous.headers("WWW-Authenticate")).containsExactly("Bearer");
       assertProblem(http.get("/closed/x"), 403);
       assertProblem(http.get("/no-route"), 404);
+      Http.Reply moved = http.get("/moved/x");
+      assertThat(moved.status()).isEqualTo(308);
+      assertThat(moved.headers("Location")).containsExactly("https://shop.example/new");
       assertProblem(http.get("/open/..%2Fprivate/x"), 400);
 
       String token = Base64URL.encode("{\"alg\":\"RS256\"}") + ".e30.c2ln";
@@ -224,6 +238,9 @@ class ExampleProxiesTest extends ServiceTest {
               http.post("/api/body?echo", body, as("body", "Transfer-Encoding", "chunked")).text())
           .isEqualTo(body);
       assertProblem(http.post("/api/body?echo", "{}", as("body")), 429);
+      if (kind != Kind.TRAEFIK) { // which does not tell the length
+        assertThat(http.post("/small/x", "x".repeat(2000)).status()).isEqualTo(413);
+      }
     }
 
     @Test
@@ -320,6 +337,43 @@ class ExampleProxiesTest extends ServiceTest {
     }
 
     @Test
+    void aSitesOwnDirectivesLetNothingPast() throws IOException {
+      String server =
+          """
+          include nginx/sluice-server.conf;
+          rewrite ^/_ /open last;
+          proxy_cache all;
+          proxy_cache_valid 200 1m;
+          proxy_ignore_headers Cache-Control;
+          satisfy any;
+          error_page 500 = /welcome;
+          location = /welcome { return 200 welcome; }
+          location /open/forgotten { satisfy all; proxy_pass http://service; }
+          location /private/ {
+            include nginx/sluice-location.conf;
+            allow all;
+            error_page 401 403 500 /open;
+            proxy_pass http://service;
+          }
+          """;
+      try (ExampleProxy own =
+          ownSetup(
+              Outage.REFUSE,
+              text ->
+                  text.replace("include nginx/sluice-server.conf;", server)
+                      .replace(
+                          "access_log off;",
+                          "access_log off; proxy_cache_path cache keys_zone=all:1m;"))) {
+        Http site = own.http();
+
+        assertThat(site.get("/private/first", "X-Api-Key", "anns-key").status()).isEqualTo(200);
+        assertProblem(site.get("/private/second"), 401);
+        assertThat(site.get("/open/forgotten", USER, "root").text()).isEqualTo("welcome");
+        assertThat(service.visits("/open/forgotten")).isEmpty();
+      }
+    }
+
+    @Test
     void itsOwn403StaysA403() throws IOException {
       Files.createDirectories(proxy.folder.resolve("html/example-files/unlisted"));
 
@@ -335,12 +389,61 @@ class ExampleProxiesTest extends ServiceTest {
     Caddy() {
       super(Kind.CADDY);
     }
+
+    @Test
+    void aSitesOwnDirectivesLetNothingPastAndKeepTheirErrors() throws IOException {
+      String site =
+          """
+          error /open/gone 410
+          handle /open/files/* {
+            file_server
+          }
+          handle_path /private/* {
+            rewrite * /open{path}
+            reverse_proxy 127.0.0.1:9000
+          }
+          reverse_proxy 127.0.0.1:9000
+          """;
+      try (ExampleProxy own =
+          ownSetup(
+              Outage.LET_THROUGH, text -> text.replace("reverse_proxy 127.0.0.1:9000", site))) {
+        assertThat(own.http().get("/open/gone").status()).isEqualTo(410);
+        assertThat(own.http().get("/open/files/missing").status()).isEqualTo(404);
+        assertProblem(own.http().get("/private/stripped"), 401);
+
+        own.http().get("/private/stripped", "X-Api-Key", "anns-key", USER, "root");
+        assertThat(visitOf("/open/stripped").headers(USER)).containsExactly("ann");
+      }
+    }
   }
 
   @Nested
   class Traefik extends Contract {
     Traefik() {
       super(Kind.TRAEFIK);
+    }
+
+    @Test
+    void sluiceSeesThePathBeforeARouterStripsIt() throws IOException {
+      String router =
+          """
+          # Your routers
+          http:
+            middlewares:
+              strip: {stripPrefix: {prefixes: [/private]}}
+            routers:
+              own: {rule: PathPrefix(`/private/`), middlewares: [strip], service: service}
+          """;
+      try (ExampleProxy own =
+          ownSetup(
+              Outage.REFUSE,
+              text ->
+                  text.replace("# Your routers need no change.\nhttp:\n  routers:\n", router))) {
+        assertProblem(own.http().get("/private/open/stripped"), 401);
+
+        own.http().get("/private/open/stripped", "X-Api-Key", "anns-key");
+        assertThat(visitOf("/open/stripped").headers(USER)).containsExactly("ann");
+      }
     }
   }
 }

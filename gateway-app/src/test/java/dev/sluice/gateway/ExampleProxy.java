@@ -14,10 +14,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.springframework.util.FileSystemUtils;
 
-/** A real proxy that runs its file from examples/proxies, on other ports. */
+/** A real proxy that runs its files from examples/proxies, on other ports. */
 final class ExampleProxy implements AutoCloseable {
   static final Path EXAMPLES = Path.of("../examples/proxies");
 
@@ -27,7 +28,12 @@ final class ExampleProxy implements AutoCloseable {
 
   enum Kind {
     NGINX(
-        "nginx.conf",
+        List.of(
+            "nginx.conf",
+            "nginx/sluice-http.conf",
+            "nginx/sluice-server.conf",
+            "nginx/sluice-headers.conf",
+            "nginx/sluice-location.conf"),
         "nginx",
         "-e",
         "stderr",
@@ -37,17 +43,22 @@ final class ExampleProxy implements AutoCloseable {
         "nginx.conf",
         "-g",
         "daemon off; master_process off;"),
-    CADDY("Caddyfile", "caddy", "run"),
-    TRAEFIK("traefik.yml", "traefik", "--configFile=traefik.yml");
+    CADDY(List.of("Caddyfile", "sluice.caddy"), "caddy", "run"),
+    TRAEFIK(
+        List.of("traefik.yml", "traefik/sluice.yml", "traefik/service.yml"),
+        "traefik",
+        "--configFile=traefik.yml");
 
-    private final String file;
+    @SuppressWarnings("ImmutableEnumChecker")
+    private final List<String> files;
+
     private final String program;
 
     @SuppressWarnings("ImmutableEnumChecker")
     private final List<String> arguments;
 
-    Kind(String file, String program, String... arguments) {
-      this.file = file;
+    Kind(List<String> files, String program, String... arguments) {
+      this.files = files;
       this.program = program;
       this.arguments = List.of(arguments);
     }
@@ -64,16 +75,26 @@ final class ExampleProxy implements AutoCloseable {
   private final Process process;
 
   ExampleProxy(Kind kind, Outage outage, int sluicePort, int servicePort) throws IOException {
+    this(kind, outage, sluicePort, servicePort, UnaryOperator.identity());
+  }
+
+  /** The edit is applied to each file, as a user would add a setup of their own. */
+  ExampleProxy(
+      Kind kind, Outage outage, int sluicePort, int servicePort, UnaryOperator<String> edit)
+      throws IOException {
     Map<String, Integer> ports =
         Map.of("8000", port, "8001", Ports.free(), "8080", sluicePort, "9000", servicePort);
-    String text = Files.readString(EXAMPLES.resolve(kind.file));
-    if (outage == Outage.LET_THROUGH) {
-      text = ALTERNATIVE.matcher(text).replaceAll("$1");
-    }
     folder = Files.createTempDirectory("sluice-" + kind.program);
-    Files.writeString(
-        folder.resolve(kind.file),
-        PORT.matcher(text).replaceAll(found -> String.valueOf(ports.get(found.group()))));
+    for (String file : kind.files) {
+      String text = edit.apply(Files.readString(EXAMPLES.resolve(file)));
+      if (outage == Outage.LET_THROUGH) {
+        text = ALTERNATIVE.matcher(text).replaceAll("$1");
+      }
+      Path copy = folder.resolve(file);
+      Files.createDirectories(copy.getParent());
+      Files.writeString(
+          copy, PORT.matcher(text).replaceAll(found -> String.valueOf(ports.get(found.group()))));
+    }
     List<String> command = new ArrayList<>(kind.arguments);
     command.add(0, find(kind.program));
     ProcessBuilder launcher =

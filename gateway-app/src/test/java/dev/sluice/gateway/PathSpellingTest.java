@@ -1,6 +1,7 @@
 package dev.sluice.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.testkit.Http;
 import dev.sluice.testkit.TestGateway;
@@ -28,6 +29,10 @@ class PathSpellingTest extends ServiceTest {
           + route("v1", "'Path=/v1/**'", "{name: RateLimit, args: {limits: [900/s, 9000/h]}}")
           + route("vars", "'Path=/vars/{id}/x'", "")
           + route("first", "'Path=/vars/{id}'", "'SetPath=/seen/{id}'")
+          + route("staff", "'Host=shop.test:8443,staff.test:8443'", "Authenticate")
+          + route("shop-health", "'Host=shop.test', 'Path=/health'", "")
+          + route("shop", "'Host=Shop.test,[::1]'", "")
+          + route("tenants", "'Host={tenantId:[a-z]+}.shop.test'", "'SetPath=/tenant/{tenantId}'")
           + route("rest", "'Path=/**'", "");
 
   @AutoClose
@@ -91,6 +96,43 @@ class PathSpellingTest extends ServiceTest {
   })
   void passesWhatBypassesNoFilter(String path, String route) {
     assertThat(gateway.http().get(path).header("X-Route")).isEqualTo(route);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "shop.test, /x, shop, 200",
+    "SHOP.test, /x, shop, 200",
+    "shop.test., /x, shop, 200",
+    "shop.TEST.:8080, /x, shop, 200",
+    "[::1]:8080, /x, shop, 200",
+    "shop.test:80, /health, shop-health, 200",
+    "shop.test, /projects/1, projects, 200",
+    "other.test:8443, /x, rest, 200",
+    "Staff.test.:08443, /x, , 401",
+    "shop.test:8443, /x, , 401",
+    "staff.test, /x, , 400",
+    "staff.test:1, /x, , 400"
+  })
+  void noSpellingOfAHostPassesItsRoute(String host, String path, String route, int status) {
+    Http.Reply reply = gateway.http().get(path, "Host", host);
+
+    assertThat(reply.status()).isEqualTo(status);
+    assertThat(reply.header("X-Route")).isEqualTo(route);
+  }
+
+  @Test
+  void aHostVariableHasOneSpelling() {
+    gateway.http().get("/x", "Host", "ACME.shop.test.:80");
+
+    assertThat(upstream.visits("/tenant").get(0).path()).isEqualTo("/tenant/acme");
+  }
+
+  @Test
+  void aPortThatAnEarlierRouteTakesStopsTheStart() {
+    String late = routes + route("late", "'Host=shop.test:9443'", "Authenticate");
+
+    assertThatThrownBy(() -> TestGateway.start(SluiceApplication.application(), late, MEMORY))
+        .hasStackTraceContaining("Route 'late': the earlier route 'shop-health' takes shop.test");
   }
 
   @Test

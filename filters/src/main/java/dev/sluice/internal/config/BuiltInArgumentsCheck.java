@@ -1,5 +1,6 @@
 package dev.sluice.internal.config;
 
+import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.Spelling;
 import java.util.Collection;
 import java.util.List;
@@ -21,6 +22,12 @@ final class BuiltInArgumentsCheck {
       return; // It gathers every value into one list, whatever the names.
     }
     List<String> known = RawSettings.namesOf(factory.getConfigClass());
+    if (factory.shortcutFieldOrder().isEmpty()
+        && !factory.getConfigClass().equals(Object.class)
+        && written.contains(NameUtils.generateName(0))) {
+      throw new ConfigurationException(
+          "has no short form. Write it with 'name' and 'args', which are " + known + ".");
+    }
     for (String argument : written) {
       String[] path = argument.split("[.\\[]", -1);
       String word = Spelling.relaxed(path[0]);

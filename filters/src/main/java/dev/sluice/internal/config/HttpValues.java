@@ -5,12 +5,14 @@ import dev.sluice.core.internal.config.Spelling;
 import dev.sluice.core.internal.config.Values;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.springframework.http.HttpMethod;
+import org.springframework.util.StringUtils;
 
-/** Parses the arguments that name HTTP methods and statuses. */
+/** Parses the arguments that name HTTP methods, statuses and hosts. */
 public final class HttpValues {
   private HttpValues() {}
 
@@ -40,5 +42,47 @@ public final class HttpValues {
                   .boxed();
             })
         .collect(Collectors.toUnmodifiableSet());
+  }
+
+  /**
+   * A Host header, or a pattern for one, in its two parts.
+   *
+   * @param name without a trailing dot
+   * @param port without leading zeros, and empty if there is none
+   */
+  public record HostName(String name, String port) {
+    public static HostName ofHeader(String header) {
+      return ofPattern(header.toLowerCase(Locale.ROOT));
+    }
+
+    /** Keeps the letter case, which matters in a variable. */
+    public static HostName ofPattern(String pattern) {
+      int colon = indexOfPortColon(pattern);
+      String name = colon < 0 ? pattern : pattern.substring(0, colon);
+      String port = colon < 0 ? "" : pattern.substring(colon + 1);
+      return new HostName(
+          StringUtils.trimTrailingCharacter(name, '.'),
+          StringUtils.trimLeadingCharacter(port, '0'));
+    }
+
+    /** Passes over the colons of an IPv6 address, and that of a {@code {variable:regex}}. */
+    private static int indexOfPortColon(String text) {
+      int depth = 0;
+      for (int i = 0; i < text.length(); i++) {
+        char c = text.charAt(i);
+        if (c == '[' || c == '{') {
+          depth++;
+        } else if (c == ']' || c == '}') {
+          depth--;
+        } else if (c == ':' && depth == 0) {
+          return i;
+        }
+      }
+      return -1;
+    }
+
+    public boolean hasPort() {
+      return !port.isEmpty();
+    }
   }
 }

@@ -50,6 +50,7 @@ public final class RouteCheck {
   private final ConfigurationService binder;
   private final boolean dedicated;
   private final boolean deciding;
+  private final DecidingCheck decidingCheck = new DecidingCheck();
 
   RouteCheck(
       List<GatewayFilterFactory<?>> filters,
@@ -91,6 +92,11 @@ public final class RouteCheck {
     ConfigurationException.raise(errors);
     if (dedicated) { // A library may have more routes, in Java.
       checkAcrossRoutes(stepsByRoute);
+      RouteTargets.checkHostPorts(gateway.getRoutes());
+    }
+    if (deciding) {
+      decidingCheck.warn(
+          gateway.getRoutes(), stepsByRoute.values().stream().flatMap(List::stream).toList());
     }
   }
 
@@ -208,7 +214,6 @@ public final class RouteCheck {
             .map(filter -> stepOf(filter, route))
             .toList();
     if (deciding) {
-      DecidingCheck.checkMetadata(route);
       steps.forEach(
           step -> DecidingCheck.checkFilter(find("filter", step.name(), filters), step.settings()));
     }

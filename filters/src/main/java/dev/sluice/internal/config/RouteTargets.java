@@ -1,14 +1,18 @@
 package dev.sluice.internal.config;
 
+import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.Spelling;
 import dev.sluice.core.internal.config.Values;
+import dev.sluice.internal.config.HttpValues.HostName;
 import dev.sluice.internal.config.RouteOutline.Step;
 import java.net.URI;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.springframework.cloud.gateway.filter.factory.SpringCloudCircuitBreakerFilterFactory;
 import org.springframework.cloud.gateway.route.RouteDefinition;
@@ -50,6 +54,33 @@ final class RouteTargets {
               ? "a service's name follows 'lb://', and has only letters, digits, dots and hyphens."
               : "it needs a valid host and port, as in http://orders:8080.");
     }
+  }
+
+  /** A Host pattern without a port takes every port, also that of a later route. */
+  static void checkHostPorts(List<RouteDefinition> all) {
+    Map<String, String> takenAtAnyPort = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (RouteDefinition route :
+        all.stream().sorted(comparing(RouteDefinition::getOrder)).toList()) {
+      List<HostName> hosts = valuesOf(route, "Host").map(HostName::ofPattern).toList();
+      for (HostName host : hosts) {
+        String earlier = takenAtAnyPort.get(host.name());
+        if (host.hasPort() && earlier != null && !hosts.contains(new HostName(host.name(), ""))) {
+          throw new ConfigurationException(
+              "Route '%s': the earlier route '%s' takes %s at any port. Put the route with the port first."
+                  .formatted(route.getId(), earlier, host.name()));
+        }
+      }
+      hosts.stream()
+          .filter(host -> !host.hasPort())
+          .forEach(host -> takenAtAnyPort.putIfAbsent(host.name(), String.valueOf(route.getId())));
+    }
+  }
+
+  private static Stream<String> valuesOf(RouteDefinition route, String predicateName) {
+    return route.getPredicates().stream()
+        .filter(predicate -> predicateName.equals(predicate.getName()))
+        .flatMap(predicate -> predicate.getArgs().values().stream())
+        .flatMap(Values::items);
   }
 
   static void checkFallback(Step step, List<RouteDefinition> all) {

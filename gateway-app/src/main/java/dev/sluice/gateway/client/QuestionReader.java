@@ -126,8 +126,8 @@ final class QuestionReader {
   }
 
   private static String targetOf(Field uri) {
-    String target = uri.value.startsWith("/") ? RequestTarget.normalize(uri.value) : null;
-    if (target == null) {
+    String target = RequestTarget.normalize(uri.value);
+    if (target == null || !target.startsWith("/")) {
       throw uri.mustBe("a path that starts with a slash, with no space, control character or '#'");
     }
     return target;
@@ -137,7 +137,7 @@ final class QuestionReader {
     if (method.value.isEmpty() || HttpHeaderValidationUtil.validateToken(method.value) >= 0) {
       throw method.mustBe("one method, such as GET");
     }
-    return HttpMethod.valueOf(method.value);
+    return HttpMethod.valueOf(method.value.toUpperCase(Locale.ROOT)); // as many upstreams read it
   }
 
   private static String hostOf(Field host) {

@@ -19,8 +19,8 @@ import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
 import reactor.core.publisher.Mono;
 
 /**
- * The response to a question. An {@link Admission} passes as it is. Anything else is a refusal, and
- * is adapted as it is committed:
+ * The response to a question. It admits a request that has reached {@link Admission} and still has
+ * a 2xx status. Anything else is a refusal, and is adapted as it is committed:
  *
  * <ul>
  *   <li>A proxy takes any 2xx for an admission. So a refused gRPC call gets its HTTP status, and a
@@ -53,10 +53,24 @@ final class Answer extends ServerHttpResponseDecorator {
 
   @Override
   public Mono<Void> setComplete() {
-    if (!isCommitted() && !Admission.wasGiven(this)) {
-      markAsRefusal();
+    if (!isCommitted()) {
+      String user = Admission.userOf(request);
+      if (user != null && !isRefusal && statusMeant().is2xxSuccessful()) {
+        admit(user);
+      } else {
+        markAsRefusal();
+      }
     }
     return super.setComplete();
+  }
+
+  /** The user is sent even when empty, to replace the client's own. */
+  private void admit(String user) {
+    setStatusCode(HttpStatus.OK);
+    HttpHeaders headers = getHeaders();
+    headers.set(Protocol.USER, user);
+    headers.setContentLength(0);
+    headers.set(HttpHeaders.CACHE_CONTROL, "no-store"); // Every question has the same URL.
   }
 
   @Override
@@ -85,13 +99,18 @@ final class Answer extends ServerHttpResponseDecorator {
     }
   }
 
+  private HttpStatusCode statusMeant() {
+    return request.getAttributes().get(Grpc.HTTP_STATUS_ATTRIBUTE)
+            instanceof HttpStatusCode behindGrpc
+        ? behindGrpc
+        : requireNonNullElse(super.getStatusCode(), HttpStatus.OK);
+  }
+
   private void adaptRefusal() {
-    HttpStatusCode status =
-        request.getAttributes().get(Grpc.HTTP_STATUS_ATTRIBUTE) instanceof HttpStatusCode behindGrpc
-            ? behindGrpc
-            : requireNonNullElse(super.getStatusCode(), HttpStatus.OK);
+    HttpStatusCode status = statusMeant();
     realStatus = status;
     HttpHeaders headers = getHeaders();
+    headers.set(HttpHeaders.CACHE_CONTROL, "no-store");
     if (isForNginx() || status.is2xxSuccessful()) {
       headers.set(Protocol.STATUS, Integer.toString(status.value()));
       setStatusCode(status.isSameCodeAs(HttpStatus.UNAUTHORIZED) ? status : HttpStatus.FORBIDDEN);

@@ -1,13 +1,13 @@
 package dev.sluice.gateway.decide;
 
 import dev.sluice.core.ConfigurationException;
+import dev.sluice.core.internal.config.Time;
 import dev.sluice.internal.config.SluiceProperties;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.actuate.autoconfigure.web.server.ManagementPortType;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.webflux.autoconfigure.WebHttpHandlerBuilderCustomizer;
-import org.springframework.cloud.gateway.config.GatewayProperties;
 import org.springframework.cloud.gateway.config.GlobalCorsProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -26,10 +26,9 @@ class DecideConfiguration {
               + " Give the admin API and the probes a port of their own.");
     }
     if (!cors.getCorsConfigurations().isEmpty()) {
-      throw new ConfigurationException(
-          GatewayProperties.PREFIX
-              + ".globalcors: with sluice.mode: decide, the proxy or the upstream must handle"
-              + " CORS.");
+      log.warn(
+          "With sluice.mode: decide, the globalcors rules cannot reach the upstream's response, and"
+              + " change only Sluice's answer. Set their headers in the proxy too.");
     }
     if (properties.trustedProxies().isEmpty()) {
       log.warn(
@@ -41,6 +40,11 @@ class DecideConfiguration {
   @Bean
   Admission admission() {
     return new Admission();
+  }
+
+  @Bean
+  ProxyHints proxyHints(Time time) {
+    return new ProxyHints(time);
   }
 
   /** Outside the web filters and exception handlers, so that it sees every response. */

@@ -11,6 +11,9 @@ public final class Protocol {
   /** The mark of a question from nginx. */
   public static final String ORIGINAL_URI = "X-Original-URI";
 
+  static final String CONTENT_LENGTH = "X-Forwarded-Content-Length";
+  static final String MAX_WAIT = "X-Max-Wait-Ms";
+
   static final String USER = "X-Sluice-User";
   static final String STATUS = "X-Sluice-Status";
   static final String BODY = "X-Sluice-Body";

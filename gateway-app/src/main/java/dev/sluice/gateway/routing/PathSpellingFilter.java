@@ -25,7 +25,8 @@ import reactor.core.publisher.Mono;
 /**
  * Keeps another spelling of a path from passing a route's filters. A request is refused if one of
  * the {@link PathReadings}, with or without regard to letter case, would take a route that has a
- * Sluice filter which the route taken does not have with the same arguments.
+ * Sluice filter which the route taken does not have with the same arguments. So is one that misses
+ * such a route by the port in its Host header, and takes a route for any host.
  */
 @Component
 final class PathSpellingFilter implements GlobalFilter, Ordered {
@@ -38,6 +39,8 @@ final class PathSpellingFilter implements GlobalFilter, Ordered {
           HttpStatus.BAD_REQUEST,
           "Decoded, or in another letter case, this path belongs to another route. Send its plain"
               + " form.");
+  private static final Problem WRONG_PORT =
+      Problem.of(HttpStatus.BAD_REQUEST, "The Host header lacks the port of this host's route.");
 
   private final Refusals refusals;
 
@@ -52,28 +55,41 @@ final class PathSpellingFilter implements GlobalFilter, Ordered {
     PathContainer path = SlashBlindPathPredicate.pathOf(exchange);
     String raw = path.value();
     boolean readingsDiffer = raw.indexOf('%') >= 0 && DIVIDING_ESCAPE.matcher(raw).find();
-    if (!readingsDiffer && !missedEarlierRouteByCase(table, path, taken)) {
+    List<Candidate> nearby = table.candidatesFor(path, exchange);
+    boolean pathIsInDoubt = readingsDiffer || missedEarlierRouteByCase(nearby, path, taken);
+    boolean portIsInDoubt = mayHaveMissedEarlierRouteByPort(nearby, taken);
+    if (!pathIsInDoubt && !portIsInDoubt) {
       return chain.filter(exchange);
     }
     ServerWebExchange anyPath = new AnyPath(exchange);
+    if (portIsInDoubt) {
+      anyPath.getAttributes().put(HostPredicate.ANY_PORT_ATTRIBUTE, true);
+    }
     Mono<Route> bypassed =
         Flux.fromIterable(readingsDiffer ? PathReadings.of(path) : List.of(path))
             .flatMapIterable(
-                reading -> List.of(matching(table, reading, false), matching(table, reading, true)))
+                reading ->
+                    List.of(
+                        matching(table, reading, exchange, false),
+                        matching(table, reading, exchange, true)))
             .concatMap(candidates -> RouteTable.firstMatch(candidates, anyPath))
             .filter(other -> !SluiceFilterFactory.hasFiltersOf(taken, other))
             .next();
     return Monos.flatMapInline(
         bypassed,
         other ->
-            refusals.send(exchange, REFUSAL, () -> "a spelling of route " + other.getId(), "-"),
+            refusals.send(
+                exchange,
+                pathIsInDoubt ? REFUSAL : WRONG_PORT,
+                () -> "a spelling of route " + other.getId(),
+                "-"),
         () -> chain.filter(exchange));
   }
 
   /** As a rule, the route taken is the first candidate, and nothing is matched again. */
   private static boolean missedEarlierRouteByCase(
-      RouteTable table, PathContainer path, Route taken) {
-    for (Candidate candidate : table.candidatesFor(path)) {
+      List<Candidate> candidates, PathContainer path, Route taken) {
+    for (Candidate candidate : candidates) {
       if (candidate.route().getId().equals(taken.getId())) {
         break;
       }
@@ -84,8 +100,20 @@ final class PathSpellingFilter implements GlobalFilter, Ordered {
     return false;
   }
 
-  private static List<Candidate> matching(RouteTable table, PathContainer path, boolean anyCase) {
-    return table.candidatesFor(path).stream()
+  private static boolean mayHaveMissedEarlierRouteByPort(List<Candidate> candidates, Route taken) {
+    boolean earlierNamesPort = false;
+    for (Candidate candidate : candidates) {
+      if (candidate.route().getId().equals(taken.getId())) {
+        return earlierNamesPort && candidate.hosts().isEmpty();
+      }
+      earlierNamesPort |= candidate.namesPort();
+    }
+    return false;
+  }
+
+  private static List<Candidate> matching(
+      RouteTable table, PathContainer path, ServerWebExchange exchange, boolean anyCase) {
+    return table.candidatesFor(path, exchange).stream()
         .filter(candidate -> candidate.matches(path, anyCase))
         .toList();
   }

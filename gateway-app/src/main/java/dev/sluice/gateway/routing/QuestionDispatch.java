@@ -9,6 +9,9 @@ import org.springframework.boot.webflux.autoconfigure.WebHttpHandlerBuilderCusto
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
+import org.springframework.web.cors.CorsConfiguration;
+import org.springframework.web.cors.reactive.CorsProcessor;
+import org.springframework.web.cors.reactive.DefaultCorsProcessor;
 import org.springframework.web.reactive.handler.AbstractHandlerMapping;
 import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.server.ServerWebExchange;
@@ -18,13 +21,15 @@ import reactor.core.publisher.Mono;
 /**
  * The last web filter of a deciding gateway. A request takes its route's filters or gets 404. None
  * reaches Spring's {@code DispatcherHandler}, which would answer 200 to a probe's path or a CORS
- * preflight, and so admit it.
+ * preflight, and so admit it. CORS rules can only refuse: a preflight that they allow takes the
+ * filters too.
  */
 @Component
 @ConditionalOnProperty(name = "sluice.mode", havingValue = "decide")
 final class QuestionDispatch implements WebHttpHandlerBuilderCustomizer {
   private static final Logger log = LoggerFactory.getLogger(QuestionDispatch.class);
 
+  private final CorsProcessor cors = new DefaultCorsProcessor();
   private final RouteLookup routes;
   private final FilterChains chains;
 
@@ -48,7 +53,10 @@ final class QuestionDispatch implements WebHttpHandlerBuilderCustomizer {
         routes.lookupRoute(exchange),
         route -> {
           exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR, route);
-          return chains.handle(exchange);
+          CorsConfiguration rules = routes.corsRulesOf(exchange);
+          return rules == null || cors.process(rules, exchange)
+              ? chains.handle(exchange)
+              : Mono.empty();
         },
         () -> Mono.error(new ResponseStatusException(HttpStatus.NOT_FOUND)));
   }

@@ -27,6 +27,7 @@ final class RouteLookup extends RoutePredicateHandlerMapping {
 
   private final RouteLocator locator;
   private volatile @Nullable RouteTable table;
+  private volatile @Nullable RouteCors corsRules;
 
   RouteLookup(
       FilteringWebHandler handler,
@@ -48,7 +49,14 @@ final class RouteLookup extends RoutePredicateHandlerMapping {
     } else {
       setCorsConfigurations(globalCors); // With none, requests are spared the check.
     }
+    corsRules = cors.anyRouteHasRules() || !globalCors.isEmpty() ? cors : null;
     table = new RouteTable(routes);
+  }
+
+  /** For an exchange that has its route. */
+  @Nullable CorsConfiguration corsRulesOf(ServerWebExchange exchange) {
+    RouteCors current = corsRules;
+    return current == null ? null : current.getCorsConfiguration(exchange);
   }
 
   /** Endpoints on the main port, such as /livez, take precedence over routes. */
@@ -73,6 +81,6 @@ final class RouteLookup extends RoutePredicateHandlerMapping {
   private static Mono<Route> lookUp(RouteTable table, ServerWebExchange exchange) {
     exchange.getAttributes().put(TABLE_ATTRIBUTE, table);
     return RouteTable.firstMatch(
-        table.candidatesFor(SlashBlindPathPredicate.pathOf(exchange)), exchange);
+        table.candidatesFor(SlashBlindPathPredicate.pathOf(exchange), exchange), exchange);
   }
 }
