@@ -146,6 +146,16 @@ public final class RouteCheck {
    * except that those which need the user follow the route's own Authenticate.
    */
   public List<FilterDefinition> filtersOf(RouteDefinition route, List<FilterDefinition> defaults) {
+    List<FilterDefinition> all = inOrder(route, defaults);
+    for (GatewayFilterFactory<?> factory : filters.values()) {
+      if (dedicated && factory instanceof SluiceFilterFactory<?> sluice) {
+        all = sluice.complete(all, requireNonNullElse(route.getId(), ""));
+      }
+    }
+    return all;
+  }
+
+  private List<FilterDefinition> inOrder(RouteDefinition route, List<FilterDefinition> defaults) {
     List<FilterDefinition> own = route.getFilters();
     int authenticate = indexOfAuthenticate(own);
     if (!dedicated || authenticate < 0 || indexOfAuthenticate(defaults) >= 0) {

@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.filter.FilterDefinition;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.OrderedGatewayFilter;
@@ -47,6 +48,11 @@ public abstract class SluiceFilterFactory<S> extends AbstractGatewayFilterFactor
    */
   protected @Nullable String obstacleToDeciding(S settings) {
     return "it needs the request's body, its response or its end";
+  }
+
+  /** A route's filters, with any arguments that those of this kind take from their neighbours. */
+  protected List<FilterDefinition> complete(List<FilterDefinition> filters, String routeId) {
+    return filters;
   }
 
   protected abstract GatewayFilter create(S settings, String routeId);
