@@ -1,5 +1,6 @@
 package dev.sluice.consumer;
 
+import static dev.sluice.SharedCluster.CLUSTER;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -7,7 +8,6 @@ import dev.sluice.consumer.ConsumerStore.Changes;
 import dev.sluice.core.StoreUnavailableException;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.redis.TestRedis;
-import dev.sluice.testkit.RedisCluster;
 import dev.sluice.testkit.RedisServer;
 import java.time.Duration;
 import java.util.List;
@@ -18,7 +18,6 @@ import org.junit.jupiter.api.Test;
 
 class ConsumerStoreTest {
   @AutoClose private static final RedisServer SERVER = RedisServer.start();
-  @AutoClose private static final RedisCluster CLUSTER = RedisCluster.start(0);
 
   @Nested
   class InMemory extends ConsumerStoreContract {

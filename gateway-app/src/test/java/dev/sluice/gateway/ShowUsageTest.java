@@ -15,9 +15,14 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import tools.jackson.databind.JsonNode;
 
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ShowUsageTest extends ServiceTest {
   private static final List<String> USERS =
       List.of("ann", "bob", "cy", "dee", "monitor", "eve", "vip");
@@ -120,8 +125,9 @@ class ShowUsageTest extends ServiceTest {
     await().untilAsserted(() -> assertThat(rows("/me", "dee")).contains("busy 10000/month 9960"));
   }
 
-  @Test
-  void recordedUsageIsWhatWasSettledAlsoForAnExemptUser() {
+  /** Its usage is stored while the other tests run. */
+  @BeforeAll
+  void serveMeteredTraffic() {
     for (String user : List.of("eve", "vip")) {
       get("/me", user);
       get("/metered?status=500", user);
@@ -129,6 +135,11 @@ class ShowUsageTest extends ServiceTest {
     }
     await().until(() -> rows("/me", "eve").contains("metered 10/day 0"));
     assertProblem(get("/metered", "eve"), 429);
+  }
+
+  @Test
+  @Order(Integer.MAX_VALUE)
+  void recordedUsageIsWhatWasSettledAlsoForAnExemptUser() {
 
     await().untilAsserted(() -> assertThat(recorded("eve")).containsExactly("metered 1 20 1"));
     await().untilAsserted(() -> assertThat(recorded("vip")).containsExactly("metered 1 20 0"));
