@@ -13,10 +13,11 @@ import reactor.core.publisher.Mono;
 
 /** Usage in Redis: a hash and its index for each month and shard. See add-batch.lua. */
 final class RedisUsageStore implements UsageStore {
-  /** A batch that arrives late does no harm, so it needs no deadline. */
-  private static final Durability WRITE = Durability.DURABLE.withoutDeadline();
-
-  private static final Durability READ = Durability.NONE.withLongTimeout();
+  /**
+   * A batch that arrives late does no harm, so it needs no deadline. Reads ask for the same, so
+   * that a Redis which takes no batches says so, and does not give empty months to invoice from.
+   */
+  private static final Durability DURABLE = Durability.DURABLE.withoutDeadline();
 
   private final String processId = OwnerIds.next();
   private final ScriptExecutor redis;
@@ -38,17 +39,18 @@ final class RedisUsageStore implements UsageStore {
       arguments.add(change.row().encode());
       arguments.add(DailyCounts.of(change.day().getDayOfMonth(), change.counts()).text());
     }
-    return redis.run(addBatch, keysOf(batch.month(), batch.shard()), arguments, WRITE).then();
+    return redis.run(addBatch, keysOf(batch.month(), batch.shard()), arguments, DURABLE).then();
   }
 
   @Override
   public Mono<List<StoredRow>> read(YearMonth month, int shard, RowId after, int limit) {
     return redis
-        .run(readRows, keysOf(month, shard), List.of(after.encode(), limit), READ)
+        .run(readRows, keysOf(month, shard), List.of(after.encode(), limit), DURABLE)
         .map(RedisUsageStore::rowsOf);
   }
 
   private static List<StoredRow> rowsOf(Reply reply) {
+    reply.number();
     Reply fields = reply.list();
     Reply values = reply.list();
     return fields.each(

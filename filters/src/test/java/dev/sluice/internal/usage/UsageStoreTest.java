@@ -1,5 +1,6 @@
 package dev.sluice.internal.usage;
 
+import static dev.sluice.SharedCluster.CLUSTER;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -8,7 +9,6 @@ import dev.sluice.core.StoreUnavailableException;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.redis.TestRedis;
 import dev.sluice.testkit.FlakyLink;
-import dev.sluice.testkit.RedisCluster;
 import dev.sluice.testkit.RedisServer;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,7 +22,7 @@ import reactor.core.scheduler.Schedulers;
 
 class UsageStoreTest {
   @AutoClose private static final RedisServer SERVER = RedisServer.start();
-  @AutoClose private static final RedisCluster CLUSTER = RedisCluster.start(0);
+
   @AutoClose private static final TestRedis TO_SERVER = new TestRedis(SERVER);
   @AutoClose private static final TestRedis TO_CLUSTER = new TestRedis(CLUSTER);
 
@@ -116,6 +116,17 @@ class UsageStoreTest {
       }
       addUntilConfirmed(store, batch);
       assertThat(totals(null, "ann")).containsExactly(new Counts(2, 2, 0), ONE);
+    }
+
+    @Test
+    void aRedisThatMayEvictIsNotReadAsEmpty() {
+      try (RedisServer evicting =
+              RedisServer.start("--maxmemory", "100mb", "--maxmemory-policy", "volatile-lru");
+          TestRedis redis = new TestRedis(evicting)) {
+        assertThatThrownBy(
+                new RedisUsageStore(redis.redis()).read(month, 0, UsageReader.START, 1)::block)
+            .hasMessageContaining("sluice.redis.allow-eviction");
+      }
     }
 
     @Test
