@@ -62,10 +62,21 @@ record CredentialVerifier(
       return Mono.empty();
     }
     // These two headers may also hold a credential that only the upstream knows.
-    return verifyKey(
-        key,
-        exchange,
-        optional && !isGenerated(key) ? Mono::empty : CredentialVerifier::unknownKey);
+    return optional && !isGenerated(key)
+        ? verifyOrPassOn(key, exchange)
+        : verifyKey(key, exchange, CredentialVerifier::unknownKey);
+  }
+
+  /**
+   * A token that cannot be looked up, in an outage or among too many unknown ones, passes without a
+   * user. So would the request, had it left the token out.
+   */
+  private Mono<Identity> verifyOrPassOn(String token, ServerWebExchange exchange) {
+    return verifyKey(token, exchange, Mono::empty)
+        .onErrorComplete(
+            failure ->
+                failure instanceof StoreUnavailableException
+                    || failure instanceof RefusalException);
   }
 
   /** Beside an issuer, a bearer token that is no key is left to the decoder to accept or refuse. */

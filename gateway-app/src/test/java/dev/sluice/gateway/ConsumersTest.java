@@ -7,22 +7,28 @@ import static org.awaitility.Awaitility.await;
 
 import dev.sluice.testkit.Crowd;
 import dev.sluice.testkit.Http;
-import dev.sluice.testkit.Ports;
 import dev.sluice.testkit.RedisServer;
 import dev.sluice.testkit.Routes;
 import dev.sluice.testkit.TestGateway;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.web.util.UriUtils;
 import tools.jackson.databind.JsonNode;
 
 /** Consumers are changed on one gateway, and call the other. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ConsumersTest extends ServiceTest {
   @AutoClose private static final RedisServer REDIS = RedisServer.start();
 
@@ -33,13 +39,26 @@ class ConsumersTest extends ServiceTest {
           .add("/any/**", "Authenticate")
           .add("/maybe/**", "Authenticate=optional");
 
-  @AutoClose private final TestGateway first = gateway(REDIS.settings());
-  @AutoClose private final TestGateway second = gateway(REDIS.settings());
+  private final Map<String, Integer> statusesBeforeRedis = new HashMap<>();
 
-  private TestGateway gateway(Map<String, String> redis) {
+  @AutoClose private TestGateway first;
+  @AutoClose private TestGateway second;
+
+  @BeforeAll
+  void oneGatewayStartsBeforeRedis() {
+    REDIS.kill();
+    second = gateway();
+    Stream.of("key-of-ann", "wrong", "sluice_unknown")
+        .forEach(key -> statusesBeforeRedis.put(key, status("/any/x", key)));
+    REDIS.restart("--appendonly", "yes");
+    first = gateway();
+    awaitHealth(second, "UP");
+  }
+
+  private TestGateway gateway() {
     return start(
         routes,
-        redis,
+        REDIS.settings(),
         ADMIN,
         AuthenticateTest.API_KEYS,
         Map.of("sluice.api-keys[1].claims.org.id", "7"));
@@ -65,7 +84,7 @@ class ConsumersTest extends ServiceTest {
   }
 
   private void awaitStatus(String key, int status) {
-    await().until(() -> status("/any/x", key) == status);
+    await().pollInterval(Duration.ofMillis(10)).until(() -> status("/any/x", key) == status);
   }
 
   @Test
@@ -231,6 +250,7 @@ class ConsumersTest extends ServiceTest {
   }
 
   @Test
+  @Order(Integer.MAX_VALUE) // No other test has to wait for the recovery.
   void knownKeysWorkThroughAnOutage() {
     String known = keyOf("joe", "");
     String unused = keyOf("joe", "");
@@ -239,20 +259,18 @@ class ConsumersTest extends ServiceTest {
     try {
       assertThat(Stream.of(known, "key-of-bob", unused).map(key -> status("/any/x", key)))
           .containsExactly(200, 200, 503);
+      assertThat(second.http().get("/maybe/x", "Authorization", "Bearer its-own").status())
+          .as("the upstream's token on an optional route")
+          .isEqualTo(200);
     } finally {
       REDIS.thaw();
     }
     awaitStatus(unused, 200);
-    Stream.of(first, second).forEach(gateway -> awaitHealth(gateway, "UP"));
   }
 
   @Test
   void configuredKeysNeedNoRedis() {
-    try (TestGateway cutOff =
-        gateway(Map.of("spring.data.redis.url", "redis://127.0.0.1:" + Ports.free()))) {
-      assertThat(Stream.of("key-of-ann", "wrong", "sluice_unknown"))
-          .map(key -> cutOff.http().get("/any/x", "X-Api-Key", key).status())
-          .containsExactly(200, 401, 503);
-    }
+    assertThat(statusesBeforeRedis)
+        .isEqualTo(Map.of("key-of-ann", 200, "wrong", 401, "sluice_unknown", 503));
   }
 }
