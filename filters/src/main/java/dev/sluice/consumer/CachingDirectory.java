@@ -102,8 +102,9 @@ final class CachingDirectory implements ConsumerDirectory {
     }
     return idLookups
         .run(id, () -> readId(id))
-        .onErrorResume(StoreUnavailableException.class, outage -> Mono.justOrEmpty(known))
-        .mapNotNull(ConsumerCache.Entry::account);
+        .mapNotNull(ConsumerCache.Entry::account)
+        .onErrorResume(
+            StoreUnavailableException.class, outage -> Mono.justOrEmpty(cache.lastKnown(id)));
   }
 
   private Mono<ConsumerCache.Entry> readId(String id) {

@@ -9,6 +9,7 @@ import dev.sluice.core.internal.config.Time;
 import dev.sluice.internal.key.ConsumerDirectory.Account;
 import dev.sluice.internal.key.ConsumerDirectory.Presence;
 import dev.sluice.internal.key.Identity;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,6 +71,7 @@ final class ConsumerCache {
 
   private final Cache<String, Long> missedUntilMicros =
       Caffeine.newBuilder().maximumSize(MAX_MISSES).build();
+  private final DisabledIds disabledIds = new DisabledIds();
   private final Time time;
   private volatile Cursor cursor = new Cursor(0, -1);
   private volatile Presence presence = Presence.UNKNOWN;
@@ -107,6 +109,15 @@ final class ConsumerCache {
   @Nullable Entry byId(String id) {
     Entry entry = consumers.getIfPresent(id);
     return entry == null ? otherUsers.getIfPresent(id) : entry;
+  }
+
+  /** The best answer for an id whose entry is missing or outdated, if the store cannot give one. */
+  @Nullable Account lastKnown(String id) {
+    if (disabledIds.contains(id)) {
+      return new Account(Identity.of(id, "", Map.of()), true);
+    }
+    Entry entry = peek(id);
+    return entry == null ? null : entry.account;
   }
 
   /** The entry that lists this key, expired or not. */
@@ -166,6 +177,7 @@ final class ConsumerCache {
         put(row.id(), Entry.of(row, generation, changes.head()));
       }
     }
+    disabledIds.apply(changes);
     if (changes.position() != cursor.position) {
       missedUntilMicros.asMap().keySet().forEach(missedUntilMicros::invalidate); // Takes no lock.
     }

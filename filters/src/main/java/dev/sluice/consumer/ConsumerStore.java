@@ -17,6 +17,9 @@ interface ConsumerStore {
   Comparator<String> ID_ORDER =
       Comparator.comparing(id -> id.getBytes(UTF_8), Arrays::compareUnsigned);
 
+  /** How many disabled consumers a gateway knows without having served them. */
+  int MAX_DISABLED_IDS = 10_000;
+
   /** A stored record. {@code json} is empty if there is no such consumer. */
   record Row(String id, String json) {
     @Nullable Consumer consumer() {
@@ -36,6 +39,8 @@ interface ConsumerStore {
    *     or the store lost data; then any consumer may have changed, and there are no rows
    * @param position the reader's new position, which is behind {@code head} if there is more
    * @param rows the changed consumers, as they are at {@code head}
+   * @param disabledIds unless continuous, the latest {@link #MAX_DISABLED_IDS} consumers that are
+   *     disabled at {@code head}, oldest first
    */
   record Changes(
       long head,
@@ -43,10 +48,12 @@ interface ConsumerStore {
       boolean anyConsumer,
       boolean continuous,
       long position,
+      List<String> disabledIds,
       List<Row> rows) {}
 
   /** A compare-and-set of one record, with the hashes of the keys that it gains and loses. */
-  record Write(Row before, String json, List<String> addedKeys, List<String> removedKeys) {
+  record Write(
+      Row before, String json, boolean disabled, List<String> addedKeys, List<String> removedKeys) {
     /** A full store refuses only these, so that revoking and disabling always work. */
     boolean grows() {
       return json.length() > before.json().length();

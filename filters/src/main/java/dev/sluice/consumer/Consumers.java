@@ -157,8 +157,11 @@ final class Consumers {
     long now = read.nowMillis();
     Consumer after = edit.apply(stored == null ? null : stored.withoutExpiredKeys(now), now);
     String json = after == null ? "" : after.toJson();
+    boolean disabled = after != null && after.disabled();
     return store
-        .replace(new Write(read.row(), json, keysOnlyIn(after, stored), keysOnlyIn(stored, after)))
+        .replace(
+            new Write(
+                read.row(), json, disabled, keysOnlyIn(after, stored), keysOnlyIn(stored, after)))
         .map(
             outcome ->
                 switch (outcome) {

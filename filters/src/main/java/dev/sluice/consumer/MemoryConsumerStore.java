@@ -3,10 +3,12 @@ package dev.sluice.consumer;
 import dev.sluice.core.StoreUnavailableException;
 import dev.sluice.core.internal.config.Time;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
@@ -25,6 +27,7 @@ final class MemoryConsumerStore implements ConsumerStore {
   private final NavigableMap<String, String> records = new TreeMap<>(ID_ORDER);
   private final Map<String, String> owners = new HashMap<>();
   private final NavigableMap<Long, String> log = new TreeMap<>();
+  private final Set<String> disabled = new LinkedHashSet<>();
   private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
   private final Time time;
   private final long capacityBytes;
@@ -78,6 +81,10 @@ final class MemoryConsumerStore implements ConsumerStore {
     write.removedKeys().forEach(owners::remove);
     records.compute(id, (same, old) -> write.json().isEmpty() ? null : write.json());
     usedBytes += bytesOf(row(id)) - bytesOf(write.before());
+    disabled.remove(id);
+    if (write.disabled()) {
+      disabled.add(id);
+    }
     log.put(++head, id);
     log.remove(head - MAX_LOG_ENTRIES);
     return Outcome.WRITTEN;
@@ -95,8 +102,13 @@ final class MemoryConsumerStore implements ConsumerStore {
                       .map(this::row)
                       .toList()
                   : List.of();
-          return new Changes(head, nowMillis(), !records.isEmpty(), continuous, last, rows);
+          List<String> ids = continuous ? List.of() : latestDisabledIds();
+          return new Changes(head, nowMillis(), !records.isEmpty(), continuous, last, ids, rows);
         });
+  }
+
+  private List<String> latestDisabledIds() {
+    return disabled.stream().skip(Math.max(0, disabled.size() - MAX_DISABLED_IDS)).toList();
   }
 
   @Override

@@ -11,7 +11,7 @@ import java.util.List;
 import reactor.core.publisher.Mono;
 
 /**
- * Consumers in Redis; {@code replace.lua} has the layout. The four keys share a slot, so one script
+ * Consumers in Redis; {@code replace.lua} has the layout. The keys share a slot, so one script
  * changes a record, its keys' owners, the index and the log together, and no crash can separate
  * them. Their master gets no load from requests with known keys, which gateways serve from memory.
  */
@@ -27,6 +27,7 @@ final class RedisConsumerStore implements ConsumerStore {
   private final String owners;
   private final String index;
   private final String log;
+  private final String disabled;
 
   RedisConsumerStore(ScriptExecutor redis) {
     this.redis = redis;
@@ -38,6 +39,7 @@ final class RedisConsumerStore implements ConsumerStore {
     this.owners = redis.key(PREFIX + "owners");
     this.index = redis.key(PREFIX + "index");
     this.log = redis.key(PREFIX + "log");
+    this.disabled = redis.key(PREFIX + "disabled");
   }
 
   @Override
@@ -77,11 +79,12 @@ final class RedisConsumerStore implements ConsumerStore {
                 before.id(),
                 before.json(),
                 write.json(),
+                write.disabled() ? 1 : 0,
                 write.addedKeys().size()));
     arguments.addAll(write.addedKeys());
     arguments.addAll(write.removedKeys());
     return redis
-        .run(replace, List.of(records, owners, index, log), arguments, Durability.DURABLE)
+        .run(replace, List.of(records, owners, index, log, disabled), arguments, Durability.DURABLE)
         .map(
             reply ->
                 switch ((int) reply.number()) {
@@ -94,7 +97,7 @@ final class RedisConsumerStore implements ConsumerStore {
   @Override
   public Mono<Changes> changesAfter(long position, int count) {
     return redis
-        .run(changes, List.of(records, log), List.of(position, count))
+        .run(changes, List.of(records, log, disabled), List.of(position, count, MAX_DISABLED_IDS))
         .map(
             reply ->
                 new Changes(
@@ -103,6 +106,7 @@ final class RedisConsumerStore implements ConsumerStore {
                     reply.flag(),
                     reply.flag(),
                     reply.number(),
+                    reply.list().each(Reply::text),
                     reply.each(RedisConsumerStore::row)));
   }
 

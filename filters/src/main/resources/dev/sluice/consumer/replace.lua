@@ -6,11 +6,13 @@
 --       the keys' owners: a hash of ids by the key's SHA-256 in hex
 --       the index: a sorted set of ids, all with the score 0
 --       the change log; see log.lua
--- ARGV  the signal channel; the id; the record before; the record after ('' for none); how many
---       keys are added; the hashes of those, and then of the keys that are removed
-local records, owners, index, log = unpack(KEYS)
-local channel, id, before, after = unpack(ARGV, 1, 4)
-local first_added, first_removed = 6, 6 + ARGV[5]
+--       the disabled: a sorted set of ids, scored by the time of their last change
+-- ARGV  the signal channel; the id; the record before; the record after ('' for none); 1 if it
+--       is disabled, or else 0; how many keys are added; the hashes of those, and then of the keys
+--       that are removed
+local records, owners, index, log, disabled = unpack(KEYS)
+local channel, id, before, after, is_disabled = unpack(ARGV, 1, 5)
+local first_added, first_removed = 7, 7 + ARGV[6]
 
 if (redis.call('HGET', records, id) or '') ~= before then
   return 0
@@ -34,6 +36,12 @@ else
   redis.call('HSET', records, id, after)
   redis.call('ZADD', index, 0, id)
 end
-require('consumer/log').append(log, id, require('redis/clock'))
+local now = require('redis/clock')
+if is_disabled == '1' then
+  redis.call('ZADD', disabled, now, id)
+else
+  redis.call('ZREM', disabled, id)
+end
+require('consumer/log').append(log, id, now)
 redis.pcall('PUBLISH', channel, 'changed ' .. log)
 return 1

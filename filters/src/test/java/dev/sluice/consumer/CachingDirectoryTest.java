@@ -161,7 +161,28 @@ class CachingDirectoryTest {
   }
 
   @Test
-  void inAnOutageOnlyAUserWhoIsKnownToBeDisabledIsRefused() {
+  void inAnOutageADisabledUserIsRefusedEvenIfNeverServed() {
+    set("cy", "", true);
+    set("dee", "", true);
+    set("dee", "", false);
+    ConsumerCache fresh = new ConsumerCache(time, 1 << 20);
+    new ChangeFollower(store, fresh, time).readOnce().block();
+    link.down = true;
+
+    assertThat(List.of("cy", "dee")).map(this::byId).containsExactly("disabled", "none");
+    assertThat(fresh.lastKnown("cy").disabled()).as("on a gateway that started later").isTrue();
+    assertThat(fresh.lastKnown("dee")).isNull();
+  }
+
+  @Test
+  void onlyTheLatestDisabledUsersAreKept() {
+    IntStream.rangeClosed(0, ConsumerStore.MAX_DISABLED_IDS).forEach(i -> set("c" + i, "", true));
+    link.down = true;
+    assertThat(List.of("c0", "c1")).map(this::byId).containsExactly("none", "disabled");
+  }
+
+  @Test
+  void inAnOutageAUserWhoIsNotCachedHasNoConsumer() {
     assertThat(byId("bob")).isEqualTo("none");
     set("bob", "", true);
     link.down = true;

@@ -11,6 +11,7 @@ import dev.sluice.internal.http.RefusalException;
 import dev.sluice.internal.key.ApiKeys;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -131,6 +132,19 @@ abstract class ConsumerStoreContract {
           .map(Listed::id)
           .isEqualTo(ids.subList(i + 1, Math.min(i + 3, ids.size())));
     }
+  }
+
+  @Test
+  void aReaderWithoutAPositionIsToldWhoIsDisabled() {
+    for (String id : List.of("off 2", "off 1", "on again", "deleted")) {
+      consumers().save(id, old -> new Consumer("", Map.of(), true, List.of())).block();
+    }
+    consumers().save("on again", old -> Consumer.NEW).block();
+    consumers().delete("deleted").block();
+
+    Changes start = store().changesAfter(-1, 1).block();
+    assertThat(start.disabledIds()).containsExactly("off 2", "off 1");
+    assertThat(store().changesAfter(start.position(), 1).block().disabledIds()).isEmpty();
   }
 
   @Test
