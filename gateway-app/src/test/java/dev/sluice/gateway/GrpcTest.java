@@ -226,7 +226,7 @@ class GrpcTest extends ServiceTest {
   @CsvSource({
     "shop/Echo, NOT_FOUND: no such é",
     "limited/Echo, RESOURCE_EXHAUSTED: The limit of 0/s",
-    "private/Echo, UNAUTHENTICATED: The gateway has neither",
+    "private/Echo, UNAUTHENTICATED: The gateway has no API keys",
     "down/Echo, UNAVAILABLE: No connection",
     "nowhere/Echo, UNIMPLEMENTED: No route"
   })
