@@ -476,6 +476,7 @@ class DecideTest extends ServiceTest {
     Http.Reply health = gateway.management().get("/actuator/health", "X-Forwarded-Uri", "/closed");
 
     assertThat(json(health).get("status").asString()).isEqualTo("UP");
+    assertProblem(gateway.management().get("/actuator/sluice/consumers/a%2F..%2Fb"), 401);
   }
 
   @Test

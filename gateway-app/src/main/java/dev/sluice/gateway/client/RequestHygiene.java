@@ -8,6 +8,7 @@ import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.Refusals;
 import dev.sluice.internal.http.ReservedHeaders;
 import java.util.regex.Pattern;
+import org.springframework.boot.web.server.context.WebServerApplicationContext;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.http.HttpStatus;
@@ -67,10 +68,16 @@ final class RequestHygiene implements WebFilter {
     if (Protocol.isReserved(path)) {
       return pathRefusals.send(exchange, misdirectedQuestion, misdirectedQuestion::detail, "-");
     }
-    if (isAmbiguous(path)) {
+    if (isAmbiguous(path) && !isForManagement(exchange)) {
       return pathRefusals.send(exchange, REFUSAL, () -> "no dot segments or doubled slashes", "-");
     }
     return chain.filter(ReservedHeaders.strip(exchange));
+  }
+
+  /** That port forwards nothing, and a consumer's id in its paths is any text. */
+  private static boolean isForManagement(ServerWebExchange exchange) {
+    return WebServerApplicationContext.hasServerNamespace(
+        exchange.getApplicationContext(), "management");
   }
 
   private static boolean isAmbiguous(String path) {
