@@ -106,15 +106,15 @@ final class Charge {
       return;
     }
     if (settings.hasCost()) {
-      usage.admit(settings.name(), reserved);
+      usage.admit(settings.usageName(), reserved);
     } else {
-      usage.admit(settings.name());
+      usage.admit(settings.usageName());
     }
   }
 
   void recordRefusal() {
     if (usage != null) {
-      usage.refuse(settings.name());
+      usage.refuse(settings.usageName());
     }
   }
 
@@ -164,14 +164,14 @@ final class Charge {
   private void settleTo(long cost) {
     correctTo(cost);
     if (usage != null) {
-      usage.settle(settings.name(), cost);
+      usage.settle(settings.usageName(), cost);
     }
   }
 
   void refund() {
     correctTo(0);
     if (usage != null) {
-      usage.refund(settings.name());
+      usage.refund(settings.usageName());
     }
   }
 

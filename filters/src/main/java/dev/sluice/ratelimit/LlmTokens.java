@@ -9,6 +9,7 @@ import dev.sluice.core.ratelimit.LimitStatus;
 import dev.sluice.internal.config.Arguments;
 import dev.sluice.internal.llm.Estimate;
 import dev.sluice.internal.llm.LlmCall;
+import dev.sluice.internal.llm.RequestLimits;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongFunction;
@@ -23,7 +24,7 @@ import reactor.core.publisher.Mono;
  * @param requestUsage whether to make OpenAI's streams report their usage
  */
 record LlmTokens(long defaultOutput, boolean requestUsage) implements Cost {
-  static final String NAME = "llm-tokens";
+  static final String NAME = RequestLimits.LLM_TOKENS;
 
   /** Other calls may take what is left between two tries. */
   private static final int MAX_TRIES = 4;

@@ -21,12 +21,15 @@ import dev.sluice.internal.filter.FilterSupport;
 import dev.sluice.internal.http.Refusals;
 import dev.sluice.internal.key.KeySource;
 import dev.sluice.internal.key.KeySources;
+import dev.sluice.internal.llm.RequestLimits;
 import java.time.Duration;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.filter.FilterDefinition;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 
 /** {@code RateLimit=10/s burst 20, 1000/day fixed-window}: limits how often each key may pass. */
@@ -82,7 +85,7 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
             limiters.named(
                 name,
                 new RateLimiterConfig(
-                    Limit.parseAll(limits, zone), key.toString(), onStoreFailure, localTier));
+                    limits(limits, zone), key.toString(), onStoreFailure, localTier));
     return new RateLimitSettings(
         name,
         key,
@@ -103,6 +106,15 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
         arguments.optional("label", RateLimitGatewayFilterFactory::label).orElse(null));
   }
 
+  private static List<Limit> limits(String text, ZoneId zone) {
+    if (text.contains("tokens")) {
+      throw new ConfigurationException(
+          "to count an LLM's tokens, write the filter as {name: RateLimit, args: {limits:"
+              + " 60000/min, cost: llm-tokens}}.");
+    }
+    return Limit.parseAll(text, zone);
+  }
+
   /** It goes into a structured field's string, where these characters need no escape. */
   private static String label(String text) {
     if (!LABEL.matcher(text).matches()) {
@@ -110,6 +122,11 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
           "'%s' is not 1 to 40 ASCII letters, digits, '_', '-' or '.'.".formatted(text));
     }
     return text;
+  }
+
+  @Override
+  protected List<FilterDefinition> complete(List<FilterDefinition> filters, String routeId) {
+    return RequestLimits.renameAmong(filters, routeId);
   }
 
   @Override
@@ -124,6 +141,12 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
   }
 
   private static void requireOwnCounts(RateLimitSettings settings, RateLimitSettings earlier) {
+    if (settings.countsLlmTokens() != earlier.countsLlmTokens()
+        && settings.name().equals(earlier.name())) {
+      throw new ConfigurationException(
+          "requests and LLM tokens cannot be counted under one name. Give the request limit 'name: %s:requests'."
+              .formatted(settings.name()));
+    }
     Optional<Limit> twice = settings.countSharedWith(earlier);
     if (twice.isEmpty()) {
       return;

@@ -5,6 +5,7 @@ import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.internal.condition.Condition;
 import dev.sluice.internal.http.LlmRoutes;
 import dev.sluice.internal.key.KeySource;
+import dev.sluice.internal.llm.RequestLimits;
 import dev.sluice.internal.upstream.BeforeSend;
 import java.util.List;
 import java.util.Optional;
@@ -34,6 +35,10 @@ record RateLimitSettings(
   @Override
   public boolean countsLlmTokens() {
     return cost instanceof LlmTokens;
+  }
+
+  String usageName() {
+    return RequestLimits.originalName(name);
   }
 
   boolean readsBody() {

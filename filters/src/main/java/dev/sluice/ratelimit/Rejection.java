@@ -71,24 +71,17 @@ record Rejection(
     Rendered document =
         LlmRoutes.include(exchange)
             ? renderForSdks(cause, longest, estimate, exchange)
-            : rendered.get(cause, known -> render(problem(known, "")));
+            : rendered.get(cause, known -> render(problem(known, null, 0)));
     return document.problem.writeTo(exchange, document.contentType, document.body);
   }
 
-  /** If a smaller request could pass, the message says how to make one. */
   private Rendered renderForSdks(
       Cause cause, LimitStatus longest, @Nullable Estimate estimate, ServerWebExchange exchange) {
     if (cause.seconds > 0) {
       long millis = (longest.resetInMicros() + Time.MILLISECOND - 1) / Time.MILLISECOND;
       exchange.getResponse().getHeaders().set(LlmRoutes.RETRY_AFTER_MS, Long.toString(millis));
     }
-    String advice = "";
-    if (estimate != null && cause.seconds == 0 && cause.limit.burst() > 0) {
-      advice = " It allows " + cause.limit.burst() + " tokens at once. " + estimate.advice();
-    } else if (estimate != null && longest.remaining() > 0) {
-      advice = " It has " + longest.remaining() + " tokens left. " + estimate.advice();
-    }
-    return render(LlmRoutes.withError(problem(cause, advice)));
+    return render(LlmRoutes.withError(problem(cause, estimate, longest.remaining())));
   }
 
   private Rendered render(Problem problem) {
@@ -100,7 +93,7 @@ record Rejection(
         body == null ? problem.document() : body.getBytes(UTF_8));
   }
 
-  private Problem problem(Cause cause, String advice) {
+  private Problem problem(Cause cause, @Nullable Estimate estimate, long remaining) {
     long seconds = cause.seconds;
     Map<String, Object> members = Map.of("violated-policies", cause.policies);
     if (cause.banned) {
@@ -113,13 +106,37 @@ record Rejection(
           seconds,
           members);
     }
-    String detail =
-        seconds == 0
-            ? "The limit of "
-                + cause.limit
-                + " has no room for this request, and waiting will not help."
-            : "The limit of " + cause.limit + " is used up. Try again in " + seconds + " s.";
+    String detail = estimate == null ? detail(cause) : tokenDetail(cause, estimate, remaining);
     return new Problem(
-        status, TYPES + "quota-exceeded", "Quota exceeded", detail + advice, seconds, members);
+        status, TYPES + "quota-exceeded", "Quota exceeded", detail, seconds, members);
+  }
+
+  private static String detail(Cause cause) {
+    return cause.seconds == 0
+        ? "The limit of "
+            + cause.limit
+            + " has no room for this request, and waiting will not help."
+        : "The limit of " + cause.limit + " is used up. Try again in " + cause.seconds + " s.";
+  }
+
+  /** If a smaller request could pass, it says how to make one. */
+  private static String tokenDetail(Cause cause, Estimate estimate, long remaining) {
+    if (cause.seconds == 0) {
+      long burst = cause.limit.burst();
+      return detail(cause)
+          + (burst == 0 ? "" : " It allows " + burst + " tokens at once. " + estimate.advice());
+    }
+    String state =
+        remaining == 0
+            ? detail(cause)
+            : "The limit of "
+                + cause.limit
+                + " has only "
+                + remaining
+                + " tokens left. Try again in "
+                + cause.seconds
+                + " s. "
+                + estimate.advice();
+    return state + " Calls that are still running give back the tokens that they do not use.";
   }
 }

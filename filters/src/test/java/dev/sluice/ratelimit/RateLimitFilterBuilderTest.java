@@ -7,18 +7,24 @@ import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.OnStoreFailure;
 import dev.sluice.core.ratelimit.RateLimiterConfig;
 import dev.sluice.core.ratelimit.RateLimiters;
+import dev.sluice.internal.config.RouteOutline;
+import dev.sluice.internal.config.SluiceFilterFactory;
 import dev.sluice.testkit.Http;
 import dev.sluice.testkit.TestGateway;
+import java.net.URI;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.route.Route;
 import org.springframework.cloud.gateway.route.RouteLocator;
 import org.springframework.cloud.gateway.route.builder.RouteLocatorBuilder;
 import org.springframework.context.annotation.Bean;
@@ -92,9 +98,48 @@ class RateLimitFilterBuilderTest {
     assertThat(List.of(refused.status(), refused.text())).containsExactly(403, "Later");
   }
 
+  private RateLimitGatewayFilterFactory factory() {
+    return gateway.bean(RateLimitGatewayFilterFactory.class);
+  }
+
+  private RateLimitSettings settings(UnaryOperator<RateLimitFilterBuilder> arguments) {
+    GatewayFilter filter = arguments.apply(factory().builder("ai", "5/min")).build();
+    Route route =
+        Route.async().id("ai").uri("no://op").predicate(any -> true).filter(filter).build();
+    return SluiceFilterFactory.settingsOn(route, RateLimitSettings.class).findFirst().orElseThrow();
+  }
+
+  @Test
+  void costsThatTheResponseStatesCanBeSetButNotDecidedForAnotherProxy() {
+    RateLimitSettings tokens =
+        settings(limit -> limit.costInLlmTokens().defaultOutput(7).requestUsage(false));
+    RateLimitSettings stated = settings(limit -> limit.settleFromBody("/usage/units"));
+
+    assertThat(tokens.cost()).isEqualTo(new LlmTokens(7, false));
+    assertThat(stated.settlement().body()).isNotNull();
+    assertThat(factory().obstacleToDeciding(tokens)).contains("'cost: llm-tokens' needs");
+    assertThat(factory().obstacleToDeciding(stated)).contains("need the response");
+  }
+
+  @Test
+  void aTokenBudgetIsRefusedBeforeDeferAndUnderARequestLimitsName() {
+    RateLimitSettings tokens = settings(RateLimitFilterBuilder::costInLlmTokens);
+    List<RouteOutline.Step> defer = List.of(new RouteOutline.Step("Defer", ""));
+    List<RouteOutline.Step> requests =
+        List.of(new RouteOutline.Step("RateLimit", settings(limit -> limit.key("ip"))));
+    URI uri = URI.create("no://op");
+
+    assertThatThrownBy(
+            () -> factory().check(tokens, new RouteOutline(uri, Set.of(), List.of(), defer)))
+        .hasMessageContaining("Defer answers before");
+    assertThatThrownBy(
+            () -> factory().check(tokens, new RouteOutline(uri, Set.of(), requests, List.of())))
+        .hasMessageContaining("'name: ai:requests'");
+  }
+
   @Test
   void argumentsAreCheckedAsInYaml() {
-    RateLimitGatewayFilterFactory rateLimit = gateway.bean(RateLimitGatewayFilterFactory.class);
+    RateLimitGatewayFilterFactory rateLimit = factory();
     assertThatThrownBy(rateLimit.builder("orders", "5/min").costFrom("heder:X-Cost")::build)
         .isInstanceOf(ConfigurationException.class)
         .hasMessageContainingAll("Route 'orders'", "argument 'cost'", "Did you mean 'header'?");

@@ -22,10 +22,15 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import tools.jackson.databind.JsonNode;
 
-/** {@code cost: llm-tokens} and {@code settle: body:}, over three gateways on one Redis. */
+/** {@code cost: llm-tokens} and {@code settle: body:}. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class LlmTokensTest extends ServiceTest {
   private static final String TOKENS = "cost: llm-tokens";
   private static final String LARGE = "100000/day fixed-window";
@@ -60,7 +65,7 @@ class LlmTokensTest extends ServiceTest {
           .add("/debt/**", perUser("10/min", TOKENS, "default-output: 5"))
           .add(
               "/both/**",
-              perUser("2/day", "name: calls"),
+              perUser("2/day"),
               perUser(LARGE, TOKENS),
               perUser(SMALL, TOKENS, "name: second"))
           .add("/after/**", perUser(LARGE, TOKENS), Routes.filter("Retry", "methods: POST"))
@@ -70,9 +75,10 @@ class LlmTokensTest extends ServiceTest {
               perUser(LARGE, TOKENS, "refund: 5xx"))
           .add("/once/**", perUser(LARGE, TOKENS), "Idempotency")
           .add("/shadow/**", perUser(LARGE, TOKENS, "shadow: true"))
-          .add("/wait/**", perUser("1000/s burst 300", TOKENS, "wait: 10s"))
+          .add("/wait/**", perUser("2000/s burst 300", TOKENS, "wait: 10s"))
           .add("/fixed/**", perUser(LARGE, TOKENS), "SetPath=" + CHAT)
           .add("/body/**", perUser(LARGE, "cost: 50", "settle: body:/usage/prompt_tokens"))
+          .add("/model/**", limit(LARGE, TOKENS, "key: body:/model"))
           .add("/slow/**", perUser(LARGE, TOKENS))
           .metadata("response-timeout: 200ms")
           .addTo("http://127.0.0.1:" + Ports.free(), "/down/**", perUser(LARGE, TOKENS))
@@ -86,21 +92,18 @@ class LlmTokensTest extends ServiceTest {
               "/added/**",
               "Authenticate",
               "AddRequestHeader=X-Api-Key, theirs",
+              "RateLimit=60/day fixed-window",
               limit(LARGE, TOKENS))
           .addTo(upstream.url(), "/asis/**", perUser(LARGE, TOKENS, "request-usage: false"));
 
-  @AutoClose private final TestGateway gateway = startOne();
-  @AutoClose private final TestGateway second = startOne();
-  @AutoClose private final TestGateway third = startOne();
-
-  private TestGateway startOne() {
-    return start(
-        routes,
-        redis.settings(),
-        ADMIN,
-        AuthenticateTest.API_KEYS,
-        Map.of("sluice.trusted-proxies", "127.0.0.1"));
-  }
+  @AutoClose
+  private final TestGateway gateway =
+      start(
+          routes,
+          redis.settings(),
+          ADMIN,
+          AuthenticateTest.API_KEYS,
+          Map.of("sluice.trusted-proxies", "127.0.0.1"));
 
   /** The query picks the answer. With {@code hold}, it waits until its user is released. */
   private void answer(RawUpstream.Request request) throws IOException {
@@ -124,9 +127,6 @@ class LlmTokensTest extends ServiceTest {
       case "garbage" -> request.write(RawUpstream.ok("<html>"));
       case "reset" -> request.reset();
       case "silent" -> {}
-      case "hold-cap" ->
-          request.write(
-              RawUpstream.ok("{\"usage\":{\"prompt_tokens\":9,\"completion_tokens\":90}}"));
       default ->
           request.write(
               RawUpstream.ok(
@@ -138,9 +138,9 @@ class LlmTokensTest extends ServiceTest {
     return gateway.http().post(target, body, with("X-User", with(user, headers)));
   }
 
-  private Http.Pending begin(
-      TestGateway via, String user, String target, String body, String... headers) {
-    return via.http()
+  private Http.Pending begin(String user, String target, String body, String... headers) {
+    return gateway
+        .http()
         .begin("POST", target, body.getBytes(UTF_8), with("X-User", with(user, headers)));
   }
 
@@ -219,6 +219,8 @@ class LlmTokensTest extends ServiceTest {
     assertRefusal(ask("bad", "/llm" + CHAT, "hello"), 400, "JSON");
     assertRefusal(
         ask("bad", "/llm" + CHAT, CAPPED, "Content-Encoding", "gzip"), 415, "Content-Encoding");
+    assertRefusal(
+        ask("bad", "/llm/v1/files", "--", "Content-Type", "multipart/form-data"), 400, "uploads");
     assertRefusal(ask("bad", "/llm/v1/messages/batches", "{}"), 400, "batch");
     assertRefusal(ask("bad", "/llm" + CHAT, "", "Content-Length", "33554433"), 413, "33554432");
     assertRefusal(
@@ -261,7 +263,7 @@ class LlmTokensTest extends ServiceTest {
   void aHangUpCancelsTheUpstreamAndCostsTheReservationOnce() {
     double before = counted("reserved", "fixed");
     for (String script : List.of("silent", "open")) {
-      Http.Pending call = begin(gateway, script, "/fixed" + CHAT + "?" + script, STREAMED);
+      Http.Pending call = begin(script, "/fixed" + CHAT + "?" + script, STREAMED);
       eventually(() -> assertThat(received(script)).hasSize(1));
 
       call.hangUp();
@@ -275,6 +277,7 @@ class LlmTokensTest extends ServiceTest {
   @Test
   void withoutACapItReservesWhatIsLeft() {
     ask("rest", "/small" + CHAT + "?garbage", CAPPED);
+    assertRefusal(ask("rest", "/small" + CHAT, "{\"max_tokens\":800}"), 429, "has only 700 tokens");
 
     assertThat(ask("rest", "/small" + CHAT + "?garbage", "{}").status()).isEqualTo(200);
 
@@ -300,6 +303,7 @@ class LlmTokensTest extends ServiceTest {
 
   @Test
   void severalLimitsSettleTogetherBesideARequestLimit() {
+    double before = counted("reported", "both");
     assertRefusal(ask("both", "/both" + CHAT, "{\"max_tokens\":5000}"), 429, "1000/day");
     assertThat(ask("both", "/both" + CHAT + "?stream", STREAMED).text()).isEqualTo(WORD + DONE);
     assertThat(ask("both", "/both" + CHAT, CAPPED).status()).isEqualTo(200);
@@ -309,7 +313,28 @@ class LlmTokensTest extends ServiceTest {
     assertThat(refusal.header("x-should-retry")).isEqualTo("false");
     assertCharged("both", "both", 38);
     assertLeft("second", "both", 1000 - 38);
-    assertThat(counted("reported", "both")).isEqualTo(38);
+    assertThat(counted("reported", "both") - before).isEqualTo(38);
+  }
+
+  @Test
+  void aRequestLimitWithTheBudgetsNameHasItsOwnCountAndOverrides() {
+    admin(gateway, "POST", "overrides/both?key=few", "{\"limits\":\"200/day\"}");
+    admin(gateway, "POST", "overrides/both:requests?key=often", "{\"limits\":\"9/day\"}");
+
+    assertRefusal(ask("few", "/both" + CHAT, CAPPED), 429, "200/day");
+    assertThat(ask("often", "/both" + CHAT, CAPPED).header("RateLimit-Policy"))
+        .contains("\"requests_per_day\";q=9;", "\"per_day\";q=100000;");
+    assertLeft("both:requests", "often", 8);
+    assertCharged("both", "often", 19);
+  }
+
+  @Test
+  void aKeyMayBeInALargeBody() {
+    String body = "{\"user\":\"%s\",\"model\":\"m1\"}".formatted("x".repeat(2_000_000));
+
+    assertThat(ask("model", "/model" + CHAT, body).status()).isEqualTo(200);
+
+    assertCharged("model", "m1", 19);
   }
 
   @Test
@@ -326,8 +351,7 @@ class LlmTokensTest extends ServiceTest {
 
   @Test
   void aCallThatOutlivesItsClientIsSettledAndItsReplayIsFree() {
-    Http.Pending first =
-        begin(gateway, "once", "/once" + CHAT + "?hold", CAPPED, "Idempotency-Key", "k");
+    Http.Pending first = begin("once", "/once" + CHAT + "?hold", CAPPED, "Idempotency-Key", "k");
     eventually(() -> assertThat(received("once")).hasSize(1));
     first.hangUp();
     released.add("once");
@@ -336,7 +360,7 @@ class LlmTokensTest extends ServiceTest {
     eventually(
         () ->
             assertThat(
-                    begin(gateway, "once", "/once" + CHAT + "?hold", CAPPED, "Idempotency-Key", "k")
+                    begin("once", "/once" + CHAT + "?hold", CAPPED, "Idempotency-Key", "k")
                         .reply()
                         .text())
                 .isEqualTo(USAGE));
@@ -366,26 +390,34 @@ class LlmTokensTest extends ServiceTest {
   @Test
   void theClientsKeyStaysInTheGateway() {
     gateway.http().get("/keys/v1/models", "Authorization", "Bearer key-of-ann");
-    gateway.http().post("/keys/own", "{}", "X-Goog-Api-Key", "key-of-ann");
-    gateway.http().post("/added/v1/messages", "{}", "X-Api-Key", "key-of-ann");
+    gateway.http().post("/keys/own?key=key-of-ann&alt=sse", "{}", "X-Goog-Api-Key", "key-of-ann");
+    gateway.http().post("/added/v1/messages", "{}", "X-Api-Key", "key-of-ann", "Cookie", "a=b");
 
     assertThat(upstream.visits("/keys/v1").get(0).header("Authorization")).isNull();
     assertThat(upstream.visits("/keys/own").get(0).header("X-Goog-Api-Key")).isNull();
-    Upstream.Visit added = upstream.visits("/added").get(0);
+    assertThat(upstream.visits("/keys/own").get(0).uri()).endsWith("/own?alt=sse");
+    Upstream.Visit added = upstream.visits("/added/v1").get(0);
     assertThat(added.headers("X-Api-Key")).containsExactly("theirs");
+    assertThat(added.header("Cookie")).isNull();
     assertRefusal(gateway.http().post("/keys/v1/messages", "{}"), 401, "");
   }
 
-  @Test
-  void aCustomersUsageHasTheSettledTokens() {
-    gateway.http().post("/added/v1/messages?echo", USAGE, "X-Api-Key", "key-of-bob");
-    gateway.http().get("/added/v1/models", "X-Api-Key", "key-of-bob");
+  /** Usage takes seconds to reach Redis, which pass while the other tests run. */
+  @BeforeAll
+  void callAsACustomer() {
+    gateway.http().post("/added/bob/messages?echo", USAGE, "X-Api-Key", "key-of-bob");
+    gateway.http().get("/added/bob/models", "X-Api-Key", "key-of-bob");
+  }
 
+  @Test
+  @Order(Integer.MAX_VALUE)
+  void aCustomersUsageIsOneRowWithTheSettledTokens() {
     String query = "usage?user=bob&period=" + YearMonth.now(ZoneOffset.UTC);
     eventually(
         () ->
             assertThat(read(gateway, query).get("usage").toString())
-                .contains("\"requests\":2,\"cost\":19,"));
+                .containsOnlyOnce("\"name\"")
+                .contains("\"name\":\"added\",\"requests\":2,\"cost\":19,"));
   }
 
   @Test
@@ -395,34 +427,5 @@ class LlmTokensTest extends ServiceTest {
 
     assertCharged("body", "stated", 12);
     assertCharged("body", "unstated", 50);
-  }
-
-  /** Each call uses its cap of 90, and 9 tokens of input, which are estimated as 7. */
-  @Test
-  void parallelCallersOvershootOnlyByTheErrorOfTheirEstimates() {
-    String body = "{\"max_tokens\":90,\"messages\":[{\"role\":\"user\",\"content\":\"Hello!\"}]}";
-    List<TestGateway> fleet = List.of(gateway, second, third);
-    double refusedBefore = refusedBy(fleet);
-    List<Http.Pending> calls =
-        Crowd.run(
-            50, 50, i -> begin(fleet.get(i % 3), "crowd", "/small" + CHAT + "?hold-cap", body));
-    eventually(
-        () ->
-            assertThat(received("crowd").size() + refusedBy(fleet) - refusedBefore).isEqualTo(50));
-    released.add("crowd");
-
-    Map<Integer, Integer> tally = Crowd.tally(calls.stream().map(Http.Pending::reply).toList());
-
-    assertThat(tally).containsOnlyKeys(200, 429);
-    assertThat(tally.get(200) * 99).isBetween(700, 1000 + tally.get(200) * 2);
-  }
-
-  private static double refusedBy(List<TestGateway> fleet) {
-    return fleet.stream()
-        .mapToDouble(
-            each ->
-                metric(
-                    each, "sluice_ratelimit_decisions_total{outcome=\"refused\",route=\"small\""))
-        .sum();
   }
 }

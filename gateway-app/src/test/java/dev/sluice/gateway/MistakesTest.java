@@ -50,6 +50,7 @@ class MistakesTest {
           Map.entry(ServiceTest.limit("5/s", "key: heder:X"), "Did you mean 'header'?"),
           Map.entry(ServiceTest.limit("5/s", "key: header"), "write 'header:NAME'"),
           Map.entry(ServiceTest.limit("5/s", "cost: llm_tokens"), "Did you mean 'llm-tokens'?"),
+          Map.entry("RateLimit=60000 tokens/min", "{limits: 60000/min, cost: llm-tokens}"),
           Map.entry(ServiceTest.limit("5/s", "default-output: 5"), "needs 'cost: llm-tokens'"),
           Map.entry(
               ServiceTest.limit("5/s", "cost: llm-tokens", "settle: header:X"), "Drop 'settle'"),

@@ -74,10 +74,7 @@ public final class Bodies {
       if (alreadyRead(exchange, source) != null) {
         return filter.filter(exchange, chain);
       }
-      long maxBytes =
-          LlmRoutes.include(exchange)
-              ? Math.max(maxBodyBytes, LlmRoutes.MAX_BODY_BYTES)
-              : maxBodyBytes;
+      long maxBytes = Math.max(maxBodyBytes, LlmRoutes.maxBodyBytes(exchange));
       if (declaresMoreThan(maxBytes, exchange)) {
         return refusals.answering(
             exchange,

@@ -20,7 +20,7 @@ public final class LlmRoutes {
   /** The SDKs of OpenAI and Anthropic prefer it to {@code Retry-After}. */
   public static final String RETRY_AFTER_MS = "retry-after-ms";
 
-  static final long MAX_BODY_BYTES = 32 * 1024 * 1024;
+  private static final long MAX_BODY_BYTES = 32 * 1024 * 1024;
 
   private static final String SHOULD_RETRY = "x-should-retry";
   private static final long MAX_RETRY_SECONDS = 60;
@@ -44,6 +44,16 @@ public final class LlmRoutes {
   public static boolean include(ServerWebExchange exchange) {
     Route route = exchange.getAttribute(ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR);
     return route != null && HAS_BUDGET.get(route);
+  }
+
+  /** 0 on other routes, and for a form, of which a {@code body:} key makes several copies. */
+  static long maxBodyBytes(ServerWebExchange exchange) {
+    return include(exchange) && !isForm(exchange.getRequest().getHeaders()) ? MAX_BODY_BYTES : 0;
+  }
+
+  private static boolean isForm(HttpHeaders headers) {
+    return headers.getOrEmpty(HttpHeaders.CONTENT_TYPE).stream()
+        .anyMatch(type -> type.toLowerCase(Locale.ROOT).contains("x-www-form-urlencoded"));
   }
 
   /** The problem with the member {@code error}, whose message all three SDKs show. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.core.internal.key.KeyTerm;
 import dev.sluice.internal.http.Bodies;
+import dev.sluice.internal.http.Body;
 import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.RefusalException;
 import dev.sluice.internal.http.Requests;
@@ -20,6 +21,7 @@ import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.util.StringUtils;
 import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
 import tools.jackson.core.JsonPointer;
 
 /**
@@ -42,12 +44,12 @@ final class BodyValues {
         && JsonValues.hasWildcard(JsonPointer.compile(term.argument()));
   }
 
-  static List<String> at(ServerWebExchange exchange, JsonPointer pointer) {
-    return at(exchange.getRequest().getHeaders(), Bodies.of(exchange).bytes(), pointer);
+  static Mono<List<String>> at(ServerWebExchange exchange, JsonPointer pointer) {
+    return Bodies.of(exchange).parse(body -> at(exchange.getRequest().getHeaders(), body, pointer));
   }
 
-  static List<String> at(HttpHeaders headers, byte[] body, JsonPointer pointer) {
-    if (body.length == 0) {
+  static List<String> at(HttpHeaders headers, Body body, JsonPointer pointer) {
+    if (body.size() == 0) {
       return List.of();
     }
     if (!headers.getOrEmpty(HttpHeaders.CONTENT_ENCODING).stream()
@@ -66,13 +68,13 @@ final class BodyValues {
   }
 
   /** A body can be both JSON and a form, and the upstream may read either, so both count. */
-  private static List<String> read(String type, byte[] body, JsonPointer pointer) {
+  private static List<String> read(String type, Body body, JsonPointer pointer) {
     Optional<List<String>> inJson = JsonValues.at(body, pointer);
     if (!type.contains(MediaType.APPLICATION_FORM_URLENCODED_VALUE)) {
       return inJson.orElseThrow(
           () -> type.isEmpty() || type.contains("json") ? notJson() : unsupportedType());
     }
-    String form = new String(body, UTF_8);
+    String form = new String(body.bytes(), UTF_8);
     if (inJson.isEmpty() && (form.indexOf('{') >= 0 || form.indexOf('"') >= 0)) {
       throw notAForm(); // A more lenient JSON parser might still read it.
     }

@@ -1,5 +1,6 @@
 package dev.sluice.internal.key;
 
+import dev.sluice.internal.http.Body;
 import dev.sluice.internal.http.RefusalException;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -9,7 +10,9 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonPointer;
 import tools.jackson.core.JsonToken;
-import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.json.JsonFactory;
 
 /** Finds every value that a pointer names in JSON. Members match in any letter case. */
 final class JsonValues {
@@ -18,6 +21,14 @@ final class JsonValues {
 
   /** The segment of a pointer that stands for every element of an array. */
   private static final String WILDCARD = "*";
+
+  private static final int MAX_VALUES = 100_000;
+
+  /** The limit is on the values that are found. A string that is skipped may be of any length. */
+  private static final JsonFactory JSON =
+      JsonFactory.builder()
+          .streamReadConstraints(StreamReadConstraints.builder().maxStringLength(1 << 20).build())
+          .build();
 
   private JsonValues() {}
 
@@ -29,9 +40,9 @@ final class JsonValues {
    * Empty unless the body is exactly one JSON value within Jackson's limits. Throws {@link
    * RefusalException} if the pointer names something that cannot be a key.
    */
-  static Optional<List<String>> at(byte[] body, JsonPointer pointer) {
+  static Optional<List<String>> at(Body body, JsonPointer pointer) {
     List<String> values = new ArrayList<>();
-    try (JsonParser json = JsonMapper.shared().createParser(body)) {
+    try (JsonParser json = JSON.createParser(ObjectReadContext.empty(), body.stream())) {
       if (json.nextToken() == null) {
         return Optional.empty();
       }
@@ -58,6 +69,13 @@ final class JsonValues {
         descend(json, i == rest.getMatchingIndex(), rest, values);
       }
     }
+    checkCount(values);
+  }
+
+  private static void checkCount(List<String> values) {
+    if (values.size() > MAX_VALUES) {
+      throw RefusalException.badRequest("The body has too many values for this route's key.");
+    }
   }
 
   /** Collects one value from each element of the array, and an empty one where that fails. */
@@ -72,6 +90,7 @@ final class JsonValues {
       List<String> found = new ArrayList<>(1);
       collect(json, rest, found);
       values.addAll(nested || found.stream().distinct().count() == 1 ? found : List.of(""));
+      checkCount(values);
     }
   }
 

@@ -51,13 +51,17 @@ public final class KeyListSource {
 
   /** Fails as {@link KeySource#required} does, and with 400 for more than the maximum of keys. */
   public Mono<KeyList> required(ServerWebExchange exchange) {
-    return otherTerms
-        .required(exchange)
-        .map(key -> new KeyList(wildcard == null ? List.of(key) : expand(key, wildcard, exchange)));
+    Mono<Key> others = otherTerms.required(exchange);
+    if (wildcard == null) {
+      return others.map(key -> new KeyList(List.of(key)));
+    }
+    return others.zipWhen(
+        key -> BodyValues.at(exchange, wildcard.pointer),
+        (key, found) -> new KeyList(expand(key, wildcard, found)));
   }
 
-  private List<Key> expand(Key others, Wildcard wildcard, ServerWebExchange exchange) {
-    List<String> elements = BodyValues.at(exchange, wildcard.pointer).stream().distinct().toList();
+  private List<Key> expand(Key others, Wildcard wildcard, List<String> found) {
+    List<String> elements = found.stream().distinct().toList();
     if (elements.isEmpty() || elements.stream().anyMatch(String::isBlank)) {
       throw RefusalException.badRequest(
           "The request needs one value in each element of "

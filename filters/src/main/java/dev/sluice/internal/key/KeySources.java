@@ -1,12 +1,12 @@
 package dev.sluice.internal.key;
 
+import dev.sluice.core.internal.async.Monos;
 import dev.sluice.core.internal.config.Spelling;
 import dev.sluice.core.internal.config.Values;
 import dev.sluice.core.internal.key.AddressKeys;
 import dev.sluice.core.internal.key.KeySpec;
 import dev.sluice.core.internal.key.KeyTerm;
 import dev.sluice.internal.config.Arguments;
-import dev.sluice.internal.http.RefusalException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -77,13 +77,9 @@ public final class KeySources {
     String name = term.toString();
     return new Part(
         term,
-        exchange -> {
-          try {
-            return RequestValues.only(name, BodyValues.at(exchange, pointer));
-          } catch (RefusalException unreadable) {
-            return Mono.error(unreadable);
-          }
-        });
+        exchange ->
+            Monos.flatMapInline(
+                BodyValues.at(exchange, pointer), values -> RequestValues.only(name, values)));
   }
 
   private Part bean(String argument) {

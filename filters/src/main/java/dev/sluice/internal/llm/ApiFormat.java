@@ -44,8 +44,6 @@ interface ApiFormat {
     STATUS,
     /** The usage that has been reported so far is final. */
     CLOSE,
-    /** One of the outputs has ended. When all have, the usage is final. */
-    FINISH,
     /** Generation goes on after this response. */
     PENDING,
     /** The member that {@code stream_options.include_usage} asks for. */

@@ -1,5 +1,7 @@
 package dev.sluice.internal.llm;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.sluice.internal.llm.ApiFormat.Operation;
 import java.util.List;
 import java.util.Locale;
@@ -26,6 +28,12 @@ record ApiPath(@Nullable ApiFormat format, Operation operation) {
   private static final Pattern AMBIGUOUS =
       Pattern.compile("[^a-z0-9/:@._~-]|\\.\\.|/completions/|generatecontent.");
 
+  private static final int MAX_CACHED_LENGTH = 256;
+
+  /** Most requests go to a few paths, and a match takes a dozen searches. */
+  private static final LoadingCache<String, ApiPath> RECENT =
+      Caffeine.newBuilder().maximumSize(256).build(ApiPath::match);
+
   private static Stream<Rule> rulesOf(ApiFormat format) {
     return format.operations().entrySet().stream()
         .map(
@@ -37,9 +45,14 @@ record ApiPath(@Nullable ApiFormat format, Operation operation) {
   /** The target is encoded, and may have a query. */
   static ApiPath of(String target) {
     int query = target.indexOf('?');
+    String path = query < 0 ? target : target.substring(0, query);
+    return path.length() > MAX_CACHED_LENGTH ? match(path) : RECENT.get(path);
+  }
+
+  private static ApiPath match(String encoded) {
     String decoded =
         ESCAPE
-            .matcher(query < 0 ? target : target.substring(0, query))
+            .matcher(encoded)
             .replaceAll(
                 hex ->
                     Matcher.quoteReplacement(

@@ -56,7 +56,7 @@ final class Gemini implements ApiFormat {
     return Map.ofEntries(
         entry("/candidates/*", Signal.OUTPUT),
         entry("/error", Signal.ERROR),
-        entry("/candidates/*/finishReason", Signal.FINISH),
+        entry("/candidates/*/finishReason", Signal.CLOSE),
         entry("/promptFeedback/blockReason", Signal.CLOSE));
   }
 

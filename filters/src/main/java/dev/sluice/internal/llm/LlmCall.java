@@ -23,9 +23,9 @@ import org.springframework.cloud.gateway.route.Route;
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
+import org.springframework.util.StringUtils;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * One request on a route with a token budget: its {@link #estimate}, what the provider is sent, and
@@ -98,15 +98,17 @@ public final class LlmCall extends Meter {
       return Mono.just(known.estimate());
     }
     checkCountable(path, headers);
-    return whole.isSmall()
-        ? Mono.just(read(whole, path))
-        : Mono.fromCallable(() -> read(whole, path)).subscribeOn(Schedulers.boundedElastic());
+    return whole.parse(json -> read(json, path));
   }
 
   private static void checkCountable(ApiPath path, HttpHeaders headers) {
     if (path.operation() == Operation.BATCH) {
       throw RefusalException.badRequest(
           "This route counts tokens, and cannot count those that a batch uses later.");
+    }
+    if (StringUtils.startsWithIgnoreCase(
+        headers.getFirst(HttpHeaders.CONTENT_TYPE), "multipart/")) {
+      throw RefusalException.badRequest("This route counts tokens in JSON, and takes no uploads.");
     }
     if (!headers.getOrEmpty(HttpHeaders.CONTENT_ENCODING).stream()
         .allMatch(coding -> coding.isBlank() || coding.equalsIgnoreCase("identity"))) {
@@ -132,10 +134,11 @@ public final class LlmCall extends Meter {
     ApiPath path = ApiPath.of(outgoing.target());
     checkRewriting(path);
     upstreamPath = path;
-    ProviderHeaders.removeClientsKeys(clientExchange, outgoing.headers());
     Body edited = requestsUsage && path.isCompletions() ? askingForUsage(outgoing.body()) : null;
     editedBody = edited;
-    UpstreamRequest patient = outgoing.with(timeouts(exchange, outgoing.timeouts()));
+    UpstreamRequest patient =
+        ProviderHeaders.withoutClientsKeys(clientExchange, outgoing)
+            .with(timeouts(exchange, outgoing.timeouts()));
     if (edited == null) {
       return patient;
     }
@@ -176,13 +179,11 @@ public final class LlmCall extends Meter {
   @Override
   protected Reader newReader() {
     answered = false;
-    RequestReader.Result read = request;
     ApiPath path = requireNonNull(upstreamPath);
-    if (read == null || path.operation() == Operation.FREE) {
+    if (request == null || path.operation() == Operation.FREE) {
       return new ProviderResponse(() -> Reading.NOTHING);
     }
-    return new ProviderResponse(
-        new LlmResponseReader(editedBody != null, read.estimate().outputs()));
+    return new ProviderResponse(new LlmResponseReader(editedBody != null, path.format()));
   }
 
   /** A stream may last for minutes, and nothing needs its prompt any more. */

@@ -23,11 +23,11 @@ final class LlmResponseReader implements Meter.Reader {
    * Starts to read one response.
    *
    * @param dropsUsage whether the client is to be spared an event that has only usage
-   * @param outputs how many the request asks for
+   * @param expected the format of the request's path, if that is known
    */
-  LlmResponseReader(boolean dropsUsage, long outputs) {
+  LlmResponseReader(boolean dropsUsage, @Nullable ApiFormat expected) {
     this.dropsUsage = dropsUsage;
-    this.report = new UsageReport(outputs);
+    this.report = new UsageReport(expected);
   }
 
   @Override
@@ -36,15 +36,18 @@ final class LlmResponseReader implements Meter.Reader {
     if (!headers.get(HttpHeaderNames.CONTENT_ENCODING, "identity").equalsIgnoreCase("identity")) {
       return; // Compressed though it was asked not to be, it passes unread.
     }
-    String type = headers.get(HttpHeaderNames.CONTENT_TYPE, "");
+    String type = headers.get(HttpHeaderNames.CONTENT_TYPE, "").toLowerCase(Locale.ROOT);
     isStream = Result.isStream(type);
-    if (type.toLowerCase(Locale.ROOT).contains("event-stream")) {
-      events = new EventScanner(report, dropsUsage);
-      if (dropsUsage) {
+    if (!type.contains("event-stream")) {
+      document = new JsonFeed(report);
+    }
+    // The SDKs read events whatever their type, so a server may get away with text/plain or none.
+    if (!type.contains("json")) {
+      boolean drops = dropsUsage && document == null;
+      events = new EventScanner(report, drops);
+      if (drops) {
         headers.remove(HttpHeaderNames.CONTENT_LENGTH);
       }
-    } else {
-      document = new JsonFeed(report);
     }
   }
 
@@ -67,6 +70,8 @@ final class LlmResponseReader implements Meter.Reader {
     if (isError) {
       return report.ofError();
     }
-    return isStream ? report.ofStream() : report.ofDocument(isWhole);
+    return isStream || (events != null && !isWhole)
+        ? report.ofStream()
+        : report.ofDocument(isWhole);
   }
 }

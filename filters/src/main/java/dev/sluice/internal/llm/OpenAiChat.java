@@ -57,6 +57,7 @@ final class OpenAiChat implements ApiFormat {
     return Map.ofEntries(
         entry("/choices/*", Signal.OUTPUT),
         entry("/error", Signal.ERROR),
+        entry("/object=error", Signal.ERROR),
         entry("/usage", Signal.USAGE));
   }
 

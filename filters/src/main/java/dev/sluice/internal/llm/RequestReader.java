@@ -41,6 +41,10 @@ final class RequestReader implements JsonFeed.Listener {
   private static final Set<String> OPAQUE =
       Set.of("signature", "thoughtsignature", "encryptedcontent");
 
+  /** A model reads these as text, even if they hold a data URL. */
+  private static final Set<String> TEXTS =
+      Set.of("content", "text", "input", "prompt", "system", "instructions", "output");
+
   static {
     for (ApiFormat format : ApiFormat.ALL) {
       PointerTable<Role> exact = new PointerTable<>();
@@ -123,8 +127,8 @@ final class RequestReader implements JsonFeed.Listener {
     long tokens = text.finish();
     if (inInput) {
       input +=
-          token == JsonToken.VALUE_STRING && !prose
-              ? tokensOfWord(json, tokens)
+          token == JsonToken.VALUE_STRING
+              ? tokensOfString(json, tokens, prose)
               : Math.max(1, tokens);
     }
   }
@@ -158,21 +162,21 @@ final class RequestReader implements JsonFeed.Listener {
         .anyMatch(each -> each.getValue().get(position) == Role.OUTPUT_CAP);
   }
 
-  /** For a string that may be a URL or Base64. */
-  private static long tokensOfWord(JsonFeed json, long asText) {
-    if (json.text().startsWith("data:")) {
-      return ATTACHMENT_TOKENS;
-    }
+  /** An attachment that is plain text is read as such, so it costs no less. */
+  private static long tokensOfString(JsonFeed json, long asText, boolean prose) {
     TokenStreamContext position = json.position();
-    if (!position.inObject()) {
-      return asText;
-    }
-    String name = loosely(position.currentName());
+    String name = position.inObject() ? loosely(position.currentName()) : "";
     TokenStreamContext parent = position.getParent();
     while (parent.inArray()) {
       parent = parent.getParent();
     }
     if (parent.inObject() && ATTACHMENTS.contains(loosely(parent.currentName()) + "/" + name)) {
+      return prose ? Math.max(asText, ATTACHMENT_TOKENS) : ATTACHMENT_TOKENS;
+    }
+    if (prose || TEXTS.contains(name)) {
+      return asText;
+    }
+    if (json.text().startsWith("data:")) {
       return ATTACHMENT_TOKENS;
     }
     return OPAQUE.contains(name) ? Math.min(asText, ATTACHMENT_TOKENS) : asText;

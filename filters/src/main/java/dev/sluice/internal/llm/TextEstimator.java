@@ -29,7 +29,8 @@ final class TextEstimator implements IntConsumer {
   private Kind kind = Kind.LINE_END;
   private int run;
   private boolean afterLowerCase;
-  private boolean prose;
+  private long characters;
+  private long proseCharacters;
 
   @Override
   public void accept(int character) {
@@ -39,7 +40,8 @@ final class TextEstimator implements IntConsumer {
     kind = kindOf(character);
     run = kind == previous && !startsWord ? run + 1 : 1;
     afterLowerCase = character >= 'a' && character <= 'z';
-    prose |= character == ' ' || character >= 0x80;
+    characters++;
+    proseCharacters += character == ' ' || character >= 0x80 ? 1 : 0;
     hundredths +=
         switch (kind) {
           case LETTER -> run == 1 ? (afterOneMark ? 30 : TOKEN) : withinWord(character);
@@ -75,9 +77,9 @@ final class TextEstimator implements IntConsumer {
     return character == ' ' || character == '\t' ? Kind.SPACE : Kind.PUNCTUATION;
   }
 
-  /** Whether the text has a space or is not ASCII, as no URL and no Base64 does. */
+  /** Whether spaces and non-ASCII characters are more than a file's name would add to its data. */
   boolean isProse() {
-    return prose;
+    return proseCharacters * 100 > characters;
   }
 
   /** Returns the estimate, and starts another text. */
@@ -87,7 +89,8 @@ final class TextEstimator implements IntConsumer {
     kind = Kind.LINE_END;
     run = 0;
     afterLowerCase = false;
-    prose = false;
+    characters = 0;
+    proseCharacters = 0;
     return tokens;
   }
 }

@@ -21,7 +21,7 @@ final class UsageReport implements JsonFeed.Listener {
   private static final class Place {
     @Nullable String count;
     @Nullable Signal signal;
-    List<String> markers = MARKERS;
+    @Nullable ApiFormat format;
     final Map<String, Signal> signalsByText = new HashMap<>();
   }
 
@@ -39,19 +39,20 @@ final class UsageReport implements JsonFeed.Listener {
   private final Map<String, Long> counts = new HashMap<>();
   private final Set<Signal> inEvent = EnumSet.noneOf(Signal.class);
 
-  /** Those of all formats, until the output shows which one this is. */
+  private final @Nullable ApiFormat expected;
+
+  /** Those of all formats, until the output shows that this is the expected one. */
   private List<String> markers = MARKERS;
 
-  private int finishedInEvent;
-  private long unfinishedOutputs;
   private boolean closed;
   private boolean isArray;
   private boolean hasOutput;
+  private boolean hasKnownOutput;
   private boolean hasError;
   private boolean pending;
 
-  UsageReport(long outputs) {
-    this.unfinishedOutputs = Math.max(1, outputs);
+  UsageReport(@Nullable ApiFormat expected) {
+    this.expected = expected;
   }
 
   private static void addPlaces(ApiFormat format, String prefix) {
@@ -68,7 +69,7 @@ final class UsageReport implements JsonFeed.Listener {
               Place place = PLACES.putIfAbsent(prefix + halves[0], new Place());
               if (halves.length == 1) {
                 place.signal = signal;
-                place.markers = format.markers();
+                place.format = format;
               } else {
                 place.signalsByText.put(halves[1], signal);
               }
@@ -105,8 +106,10 @@ final class UsageReport implements JsonFeed.Listener {
             : place.signal;
     if (signal != null) {
       inEvent.add(signal);
-      markers = signal == Signal.OUTPUT ? place.markers : markers;
-      finishedInEvent += signal == Signal.FINISH ? 1 : 0;
+    }
+    if (signal == Signal.OUTPUT) {
+      hasKnownOutput = true;
+      markers = expected != null && expected.equals(place.format) ? expected.markers() : MARKERS;
     }
   }
 
@@ -116,8 +119,7 @@ final class UsageReport implements JsonFeed.Listener {
     hasError |= isError;
     hasOutput |= inEvent.contains(Signal.OUTPUT) || !(isError || inEvent.contains(Signal.STATUS));
     pending |= inEvent.contains(Signal.PENDING);
-    unfinishedOutputs -= finishedInEvent;
-    closed |= inEvent.contains(Signal.CLOSE) || unfinishedOutputs <= 0;
+    closed |= inEvent.contains(Signal.CLOSE);
     if (isArray) {
       startEvent();
     }
@@ -125,7 +127,6 @@ final class UsageReport implements JsonFeed.Listener {
 
   void startEvent() {
     inEvent.clear();
-    finishedInEvent = 0;
   }
 
   /** OpenAI's {@code [DONE]}. */
@@ -160,7 +161,7 @@ final class UsageReport implements JsonFeed.Listener {
 
   /** For a response whose status is not 2xx. */
   Reading ofError() {
-    return new Reading(tokens(), true);
+    return new Reading(tokens(), !counts.isEmpty() || !hasKnownOutput);
   }
 
   /** For a body that is one JSON value, which may be an array of events. */

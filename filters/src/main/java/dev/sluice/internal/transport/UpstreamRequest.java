@@ -61,6 +61,10 @@ public record UpstreamRequest(
     return new UpstreamRequest(method, target, headers, body, kind, other, atMostOnce, taps);
   }
 
+  public UpstreamRequest withTarget(String other) {
+    return new UpstreamRequest(method, other, headers, body, kind, timeouts, atMostOnce, taps);
+  }
+
   public UpstreamRequest tappedBy(ResponseTap.Source other) {
     return new UpstreamRequest(method, target, headers, body, kind, timeouts, atMostOnce, other);
   }

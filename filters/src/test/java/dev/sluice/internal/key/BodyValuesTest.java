@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import dev.sluice.internal.http.Body;
 import dev.sluice.internal.http.RefusalException;
 import dev.sluice.testkit.Gibberish;
 import java.util.ArrayList;
@@ -30,12 +31,23 @@ class BodyValuesTest {
     HttpHeaders headers = new HttpHeaders();
     headers.add(HttpHeaders.CONTENT_TYPE, type);
     try {
-      return BodyValues.at(headers, body, JsonPointer.compile(pointer)).stream()
+      return BodyValues.at(headers, Body.of(body), JsonPointer.compile(pointer)).stream()
           .distinct()
           .collect(Collectors.joining(",", "[", "]"));
     } catch (RefusalException refusal) {
       return String.valueOf(refusal.problem().status().value());
     }
+  }
+
+  @Test
+  void whatIsFoundIsBoundedAndWhatIsSkippedIsNot() {
+    String image = "x".repeat(2 << 20);
+    byte[] large = "{\"image\":\"%s\",\"user\":\"ann\"}".formatted(image).getBytes(UTF_8);
+    byte[] repeated = ("{" + "\"n\":1,".repeat(100_000) + "\"n\":1}").getBytes(UTF_8);
+
+    assertThat(read(JSON, large, "/user")).isEqualTo("[ann]");
+    assertThat(read(JSON, large, "/image")).isEqualTo("400");
+    assertThat(read(JSON, repeated, "/n")).isEqualTo("400");
   }
 
   static Stream<Arguments> bodies() {

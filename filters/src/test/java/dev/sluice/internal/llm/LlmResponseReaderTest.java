@@ -25,9 +25,9 @@ class LlmResponseReaderTest {
 
   private final Random random = new Random(1);
 
-  private static LlmResponseReader reader(
-      int status, String type, boolean dropsUsage, int outputs) {
-    LlmResponseReader reader = new LlmResponseReader(dropsUsage, outputs);
+  private static LlmResponseReader reader(int status, String type, boolean dropsUsage) {
+    LlmResponseReader reader =
+        new LlmResponseReader(dropsUsage, ApiPath.of("/completions").format());
     reader.onHead(status, new DefaultHttpHeaders().set("Content-Type", type));
     return reader;
   }
@@ -76,11 +76,12 @@ class LlmResponseReaderTest {
           0   | 200 | {'error':{'message':'no'}}
           0   | 429 | {'error':{'message':'no'}}
           0   | 502 | <html>
+          500 | 500 | {'error':{},'choices':[{'text':'half'}]}
           12  | 400 | {'error':{},'usage':{'prompt_tokens':12}}
           """)
   void readsAPlainAnswer(long cost, int status, String text) {
     for (int maxBytes : List.of(1, 7, 1_000)) {
-      LlmResponseReader reader = reader(status, "application/json", true, 1);
+      LlmResponseReader reader = reader(status, "application/json", true);
 
       assertThat(pass(reader, Texts.split(json(text), maxBytes, random))).isEqualTo(json(text));
       assertThat(reader.reading().cost(RESERVED)).isEqualTo(cost);
@@ -99,6 +100,7 @@ class LlmResponseReaderTest {
           500 | WORD ; [DONE]
           500 | WORD ; {'error':{}}
           0   | {'error':{}} ; [DONE]
+          0   | {'object':'error','message':'no'}
           20  | {'type':'message_start','message':{'usage':{'input_tokens':15,'output_tokens':1}}} ; {'type':'message_delta','usage':{'input_tokens':0,'cache_read_input_tokens':null,'output_tokens':5}} ; {'type':'message_stop'}
           901 | {'type':'message_start','message':{'usage':{'input_tokens':900,'output_tokens':1}}} ; {'type':'error','error':{}}
           500 | {'type':'message_start','message':{'usage':{'input_tokens':9}}} ; {'delta':{'type':'message_stop'}}
@@ -124,7 +126,7 @@ class LlmResponseReaderTest {
         sent.append(comment).append(event);
         expected.append(comment).append(dropsUsage && data.equals("USAGE") ? "" : event);
       }
-      LlmResponseReader reader = reader(200, EVENTS, dropsUsage, 1);
+      LlmResponseReader reader = reader(200, EVENTS, dropsUsage);
       Body body = Texts.split(sent.toString(), 1 << random.nextInt(12), random);
 
       assertThat(pass(reader, body)).isEqualTo(expected.toString());
@@ -144,7 +146,7 @@ class LlmResponseReaderTest {
 
                 data: [DONE]\
                 """);
-    LlmResponseReader reader = reader(200, EVENTS, true, 1);
+    LlmResponseReader reader = reader(200, EVENTS, true);
 
     assertThat(pass(reader, Texts.split(sent, 5, random))).isEqualTo(sent);
     assertThat(reader.reading()).isEqualTo(new Reading(3, true));
@@ -152,7 +154,7 @@ class LlmResponseReaderTest {
 
   @Test
   void holdsOnlyWhatMayBeTheUsageChunk() {
-    LlmResponseReader reader = reader(200, EVENTS, true, 1);
+    LlmResponseReader reader = reader(200, EVENTS, true);
 
     assertThat(passNow(reader, ": ping\n")).isEqualTo(": ping\n");
     assertThat(passNow(reader, "data: {'choices':[")).isEmpty();
@@ -162,23 +164,40 @@ class LlmResponseReaderTest {
   }
 
   @Test
+  void aResponseWithoutATypeMayBeEitherKind() {
+    for (String text : List.of(USAGE, "data: " + USAGE + "\n\ndata: [DONE]\n\n")) {
+      LlmResponseReader reader = reader(200, "", true);
+
+      assertThat(pass(reader, Texts.split(json(text), 5, random))).isEqualTo(json(text));
+      assertThat(reader.reading()).isEqualTo(new Reading(19, true));
+    }
+  }
+
+  @Test
   void aWholeLineOfJsonDoesNotCloseAStreamOfLines() {
-    LlmResponseReader reader = reader(200, "application/x-ndjson", false, 1);
+    LlmResponseReader reader = reader(200, "application/x-ndjson", false);
 
     pass(reader, Texts.whole(json("{'usageMetadata':{'totalTokenCount':9}}\n")));
 
     assertThat(reader.reading()).isEqualTo(new Reading(9, false));
   }
 
-  @Test
-  void oneFinishedCandidateDoesNotCloseAStreamOfTwo() {
-    String finish =
-        "data: {'candidates':[{'finishReason':'STOP'}],'usageMetadata':{'totalTokenCount':9}}\n\n";
-    LlmResponseReader reader = reader(200, EVENTS, false, 2);
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          /messages          | {'type':'message_stop','usage':{'input_tokens':9}}
+          /m:generateContent | {'candidates':[{'finishReason':'STOP'}],'usageMetadata':{'totalTokenCount':9}}
+          /other             | {'candidates':[{'finishReason':'STOP'}],'usageMetadata':{'totalTokenCount':9}}
+          """)
+  void anEventInAnotherFormatDoesNotHideTheUsage(String path, String last) {
+    LlmResponseReader reader = new LlmResponseReader(false, ApiPath.of(path).format());
+    reader.onHead(200, new DefaultHttpHeaders().set("Content-Type", EVENTS));
 
-    passNow(reader, finish);
-    assertThat(reader.reading().isFinal()).isFalse();
-    passNow(reader, finish);
+    passNow(reader, "data: " + WORD + "\n\ndata: " + last + "\n\n");
+
     assertThat(reader.reading()).isEqualTo(new Reading(9, true));
   }
 
@@ -190,7 +209,7 @@ class LlmResponseReaderTest {
   void aHugeValueIsNotKept(String start, String filler, String end, long cost) {
     var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
     byte[] chunk = filler.repeat(32 * 1024).getBytes(UTF_8);
-    LlmResponseReader reader = reader(200, "application/json", false, 1);
+    LlmResponseReader reader = reader(200, "application/json", false);
     passNow(reader, start);
 
     long before = threads.getCurrentThreadAllocatedBytes();

@@ -108,6 +108,16 @@ class RequestReaderTest {
   }
 
   @Test
+  void theMemberTellsAFileFromText() {
+    String url = "data:application/pdf;name=my résumé.pdf;base64," + "iVBO".repeat(100_000);
+    String file = "{'input':[{'content':[{'file_data':'%s'}]}]}";
+
+    assertThat(estimate("/responses", file.formatted(url)).input()).isBetween(1_000L, 1_030L);
+    assertThat(estimate("/responses", file.formatted("é.png")).input()).isBetween(1_000L, 1_030L);
+    assertThat(estimate("/responses", "{'input':'" + url + "'}").input()).isGreaterThan(50_000);
+  }
+
+  @Test
   void escapesDoNotChangeTheEstimate() {
     assertThat(estimate("/embeddings", "{'input':'" + "\\u4f60\\u597d".repeat(500) + "'}"))
         .isEqualTo(estimate("/embeddings", "{'input':'" + "你好".repeat(500) + "'}"));

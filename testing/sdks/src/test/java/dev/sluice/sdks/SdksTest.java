@@ -203,7 +203,7 @@ class SdksTest {
   void aShortRefusalIsRetriedAfterItsWait(Sdk sdk) {
     sdk.ask(url("large"), KEY); // so that no class has to be loaded while the debt is repaid
     var limiter = gateway.bean(RateLimiters.class).named("second", "200/s burst 110");
-    limiter.refund(limiter.tryAcquireBlocking("ann", 1), -350);
+    limiter.refund(limiter.tryAcquireBlocking("ann", 1), -220);
     gateway.bean(AtomicInteger.class).set(0);
 
     assertThat(sdk.ask(url("second"), KEY)).isEqualTo(MockProvider.SENTENCE);
