@@ -55,6 +55,7 @@ final class SluiceSettingsCheck {
         .filter(setting -> ROOT.isAncestorOf(setting.getName()))
         .filter(setting -> !isEmptySection(setting))
         .map(setting -> RawSettings.text(setting.getName()).replaceAll("\\[\\d+]", ""))
+        .distinct() // A long list repeats a few names.
         .filter(name -> !isMapEntry(name))
         .filter(name -> Spelling.find(name, known.keySet()).isEmpty())
         .map(name -> Spelling.unknown("setting", name, known.keySet()).at("Settings"));

@@ -30,6 +30,9 @@ public record NginxProxy(ProcessHandle process, int port, Path log) implements P
     int port = Ports.free();
     String example =
         Files.readString(Path.of("examples/proxies/nginx.conf"))
+            .replace(
+                " include nginx/",
+                " include " + Path.of("examples/proxies/nginx").toAbsolutePath() + "/")
             .replace(":8000;", ":" + port + ";")
             .replace(":8080;", ":" + decider.port() + ";")
             .replace(":9000;", ":" + upstream.port() + ";");
