@@ -1,5 +1,6 @@
 package dev.sluice.defer;
 
+import static dev.sluice.SharedCluster.CLUSTER;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -10,7 +11,6 @@ import dev.sluice.defer.JobStore.Claim;
 import dev.sluice.defer.JobStore.State;
 import dev.sluice.defer.JobStore.Status;
 import dev.sluice.testkit.Crowd;
-import dev.sluice.testkit.RedisCluster;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -21,7 +21,6 @@ class JobStoreTest {
   private static final long LONG = 60 * Time.SECOND;
   private static final byte[] SEALED = {0, -1, '\n'};
 
-  @AutoClose private static final RedisCluster CLUSTER = RedisCluster.start(0);
   @AutoClose private final TestRedis redis = new TestRedis(CLUSTER);
   private final JobStore store = new JobStore(redis.redis());
   private final Shard shard = Shard.allOf(OwnerIds.next()).get(0);

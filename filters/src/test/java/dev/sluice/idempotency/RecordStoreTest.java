@@ -1,15 +1,15 @@
 package dev.sluice.idempotency;
 
+import static dev.sluice.SharedCluster.CLUSTER;
+
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.redis.TestRedis;
-import dev.sluice.testkit.RedisCluster;
 import dev.sluice.testkit.RedisServer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Nested;
 
 class RecordStoreTest {
   @AutoClose private static final RedisServer SERVER = RedisServer.start();
-  @AutoClose private static final RedisCluster CLUSTER = RedisCluster.start(0);
 
   @Nested
   class InMemory extends RecordStoreContract {

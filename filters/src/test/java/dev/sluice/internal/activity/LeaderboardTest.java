@@ -1,5 +1,6 @@
 package dev.sluice.internal.activity;
 
+import static dev.sluice.SharedCluster.CLUSTER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.core.internal.config.Time;
@@ -8,7 +9,6 @@ import dev.sluice.core.internal.redis.TestRedis;
 import dev.sluice.internal.key.Key;
 import dev.sluice.internal.key.KeySource;
 import dev.sluice.internal.key.TestKeys;
-import dev.sluice.testkit.RedisCluster;
 import dev.sluice.testkit.RedisServer;
 import java.time.Duration;
 import java.time.Instant;
@@ -33,7 +33,6 @@ class LeaderboardTest {
   private static final KeySource SOURCE = TestKeys.source("user");
 
   @AutoClose private static final RedisServer SERVER = RedisServer.start();
-  @AutoClose private static final RedisCluster CLUSTER = RedisCluster.start(0);
 
   private static Usage usage(String user, long requests, long refused) {
     return new Usage(SOURCE.keyOf(List.of(user)).orElseThrow().subjectIn("api"), requests, refused);
