@@ -78,7 +78,7 @@ final class AdmissionQueue {
     }
     long cost = waiter.request.cost();
     long demand = admittedSinceForecast + queuedCost + cost;
-    if (forecast.readyAtMicros(cost, demand) > owner.deadlineOf(waiter.request)
+    if (forecast.readyAtMicros(cost, demand) > owner.lastDueMicros(waiter.request)
         || waiters.size() >= AdmissionQueues.MAX_WAITING_PER_KEY
         || !owner.tryTakePlace()) {
       return refusal(waiter, demand);

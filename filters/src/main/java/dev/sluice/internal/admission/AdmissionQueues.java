@@ -64,7 +64,17 @@ public final class AdmissionQueues implements SmartLifecycle {
   private boolean isWorthWaiting(Decision decision, TokenRequest request) {
     return AdmissionQueue.isTemporary(decision)
         && size() < MAX_WAITING
-        && time.micros() + Time.micros(decision.retryAfter().orElseThrow()) <= deadlineOf(request);
+        && time.micros() + Time.micros(decision.retryAfter().orElseThrow())
+            <= lastDueMicros(request);
+  }
+
+  /**
+   * By when a request's tokens must be due for it to get a place. Requests that come together reach
+   * the store a little later, so without the margin {@code wait: 1s} under {@code 1/s} would hold
+   * none.
+   */
+  long lastDueMicros(TokenRequest request) {
+    return deadlineOf(request) + AdmissionQueue.TOLERANCE_MICROS / 2;
   }
 
   private AdmissionQueue open(QueueId id, Decision refusal, long cost) {

@@ -116,6 +116,17 @@ class AdmissionQueuesTest {
   }
 
   @Test
+  void aWaitOfOneIntervalIsEnoughThoughTheStoreTakesTime() {
+    limitTo("1/s");
+    intercept(reply -> reply.delayElement(Duration.ofMillis(5), clock));
+    List<Caller> callers = calls(3, 1);
+    clock.advanceTimeBy(ofSeconds(3));
+    assertThat(callers)
+        .map(caller -> caller.decision().admitted())
+        .containsExactly(true, true, false);
+  }
+
+  @Test
   void servesInOrderWithTwoCallsEach() {
     intercept(reply -> reply);
     List<Caller> callers = calls(50, 10);
