@@ -153,6 +153,7 @@ class LimitOptionsTest extends ServiceTest {
     admin(gateway, "POST", "overrides/split-writes?key=127.0.0.1", "{\"limits\": \"5/day\"}");
     assertThat(http.post("/split", "").header("X-RateLimit-Remaining")).isEqualTo("3");
     assertThat(admitted(gateway, 3, "/split")).isEqualTo(1);
+    assertThat(http.send("HEAD", "/split", new byte[0]).status()).isEqualTo(429);
   }
 
   @Test

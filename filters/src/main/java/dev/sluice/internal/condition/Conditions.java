@@ -10,6 +10,7 @@ import dev.sluice.internal.key.ClientAddresses;
 import dev.sluice.internal.key.Networks;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -134,8 +135,12 @@ public final class Conditions {
     return requireNonNullElse(web.getBasePath(), "");
   }
 
+  /** GET covers HEAD, for which most upstreams do the same work. */
   private static Predicate<ServerWebExchange> anyMethodSpelling(List<String> names) {
-    Set<HttpMethod> methods = HttpValues.methods(String.join(",", names));
+    Set<HttpMethod> methods = new HashSet<>(HttpValues.methods(String.join(",", names)));
+    if (methods.contains(HttpMethod.GET)) {
+      methods.add(HttpMethod.HEAD);
+    }
     return exchange ->
         methods.contains(
             HttpMethod.valueOf(exchange.getRequest().getMethod().name().toUpperCase(Locale.ROOT)));
