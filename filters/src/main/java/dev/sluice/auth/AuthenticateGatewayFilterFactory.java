@@ -6,6 +6,7 @@ import dev.sluice.internal.config.Arguments;
 import dev.sluice.internal.config.RouteOutline;
 import dev.sluice.internal.config.SluiceFilterFactory;
 import dev.sluice.internal.filter.FilterSupport;
+import dev.sluice.internal.key.VerifiesUser;
 import dev.sluice.internal.usage.UsageRecorder;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
@@ -14,7 +15,7 @@ import org.springframework.cloud.gateway.filter.GatewayFilter;
 public final class AuthenticateGatewayFilterFactory
     extends SluiceFilterFactory<AuthenticateGatewayFilterFactory.Settings> {
   /** With {@code optional}, a request that presents nothing passes. Bad credentials never do. */
-  record Settings(boolean optional) {}
+  record Settings(boolean optional) implements VerifiesUser {}
 
   private final CredentialVerifier verifier;
   private final JwtSettings jwt;

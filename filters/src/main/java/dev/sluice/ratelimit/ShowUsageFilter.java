@@ -13,6 +13,7 @@ import dev.sluice.internal.http.Refusals;
 import dev.sluice.internal.key.Key;
 import dev.sluice.internal.key.KeySource;
 import dev.sluice.internal.key.KeySources;
+import dev.sluice.internal.key.VerifiesUser;
 import dev.sluice.internal.usage.CountReader;
 import dev.sluice.internal.usage.RequestUsage;
 import dev.sluice.ratelimit.Plans.Plan;
@@ -108,6 +109,10 @@ final class ShowUsageFilter implements GatewayFilter {
 
   /** A default filter is on this route too, where nothing is ever counted under the route's id. */
   private Stream<RateLimitSettings> shownOn(Route route) {
+    if (settings.names().isEmpty()
+        && SluiceFilterFactory.settingsOn(route, VerifiesUser.class).findAny().isEmpty()) {
+      return Stream.empty(); // Its limits count by address.
+    }
     boolean showsUsage = ShowUsageGatewayFilterFactory.showsUsage(route);
     return SluiceFilterFactory.settingsOn(route, RateLimitSettings.class)
         .filter(settings::shows)

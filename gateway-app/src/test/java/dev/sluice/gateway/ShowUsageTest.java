@@ -41,6 +41,7 @@ class ShowUsageTest extends ServiceTest {
                   "/metered",
                   "Authenticate",
                   limit("10/day", "cost: 5", "settle: header:X-Used", "refund: 5xx", "exempt: vip"))
+              .add("/open", limit("1/min"))
               .add("/trial", "Authenticate", limit("1/day", "shadow: true"))
               .addTo("no://op", "/me", "Authenticate", "ShowUsage")
               .addTo("no://op", "/ours", "Authenticate=optional", "ShowUsage=team"),
@@ -81,7 +82,7 @@ class ShowUsageTest extends ServiceTest {
     assertThat(json(reply).at("/limits/1/fullIn").asInt()).isBetween(8_500, 8_640);
     assertThat(rows("/me", "ann"))
         .contains("api 3/h 2", "api 10/day 9")
-        .noneMatch(row -> row.matches("me .*|ours .*|team 50.*|trial 1/day.*"));
+        .noneMatch(row -> row.matches("me .*|open .*|ours .*|team 50.*|trial 1/day.*"));
   }
 
   @Test
