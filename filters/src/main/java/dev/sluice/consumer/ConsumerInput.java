@@ -94,10 +94,16 @@ final class ConsumerInput {
   }
 
   static @Nullable String sha256(JsonNode body) {
-    return body.hasNonNull("sha256")
-        ? ApiKeys.parseHash(textOf(body.get("sha256")))
-            .orElseThrow(() -> badRequest("'sha256' must be the key's SHA-256, as 64 hex digits."))
-        : null;
+    if (!body.hasNonNull("sha256")) {
+      return null;
+    }
+    String hash =
+        ApiKeys.parseHash(textOf(body.get("sha256")))
+            .orElseThrow(() -> badRequest("'sha256' must be the key's SHA-256, as 64 hex digits."));
+    if (hash.equals(ApiKeys.hash(""))) {
+      throw badRequest("'sha256' is the hash of an empty key.");
+    }
+    return hash;
   }
 
   private static String textOf(JsonNode value) {

@@ -231,15 +231,17 @@ class ConsumersTest extends ServiceTest {
     assertProblem(admin(first, "GET", "consumers?limit=201"), 400);
     assertProblem(admin(first, "POST", "consumers/nobody/keys"), 404);
     assertProblem(admin(first, "GET", "consumers/nobody"), 404);
+    assertProblem(
+        admin(first, "POST", "consumers/nobody/keys", "{\"sha256\": \"" + sha256("") + "\"}"), 400);
   }
 
   @Test
   void pagesGiveEachConsumerOnce() {
-    List<String> ids = List.of("page", "page ", "page&", "page+", "page/", "pageü");
+    List<String> ids = List.of("page", "page ", "page&", "page+", "page/", "page/../..", "pageü");
     ids.forEach(id -> post(path(id), ""));
     List<String> listed = new ArrayList<>();
     String query = "consumers?prefix=page&limit=2";
-    for (JsonNode page = read(second, query); ; ) {
+    for (JsonNode page = read(second, query + "&after="); ; ) {
       page.get("consumers").forEach(consumer -> listed.add(consumer.get("id").asString()));
       if (page.get("next").isNull()) {
         break;

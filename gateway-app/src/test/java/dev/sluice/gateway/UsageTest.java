@@ -129,7 +129,7 @@ class UsageTest extends ServiceTest {
   @Test
   void pagesAndTheFileHaveTheSameRows() {
     List<String> paged = new ArrayList<>();
-    JsonNode page = read(reader, "usage?limit=3");
+    JsonNode page = read(reader, "usage?limit=3&after=");
     paged.addAll(lines(page));
     while (!page.get("next").isNull()) {
       page = read(reader, "usage?limit=3&after=" + page.get("next").asString());

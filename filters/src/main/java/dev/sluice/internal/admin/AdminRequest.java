@@ -51,6 +51,9 @@ public final class AdminRequest {
   /** These hold a consumer's id, which may have a space at one end. */
   private static final List<String> ANY_TEXT = List.of("after", "prefix", "user");
 
+  /** A paging loop may start with these empty, which is as if they were left out. */
+  private static final List<String> MAY_BE_EMPTY = List.of("after", "prefix");
+
   private static final int MAX_QUOTED_LENGTH = 24;
   private static final ObjectReader STRICT_JSON =
       JsonMapper.shared()
@@ -87,8 +90,11 @@ public final class AdminRequest {
       throw RefusalException.badRequest("'" + parameter + "' is given more than once.");
     }
     for (String value : values) {
-      if (!StringUtils.hasLength(value)
-          || !(ANY_TEXT.contains(parameter) || value.equals(value.strip()))) {
+      boolean valid =
+          StringUtils.hasLength(value)
+              ? ANY_TEXT.contains(parameter) || value.equals(value.strip())
+              : MAY_BE_EMPTY.contains(parameter);
+      if (!valid) {
         throw RefusalException.badRequest(
             "'"
                 + parameter
@@ -125,7 +131,7 @@ public final class AdminRequest {
   }
 
   public Optional<String> parameter(String parameter) {
-    return parameters(parameter).stream().findFirst();
+    return parameters(parameter).stream().filter(StringUtils::hasLength).findFirst();
   }
 
   /** A parameter as {@code reader} reads it. A refusal names the parameter. */
