@@ -183,7 +183,13 @@ public final class RateLimitGatewayFilterFactory extends SluiceFilterFactory<Rat
     DecisionMeters meters = new DecisionMeters(support.registry(), routeId, settings);
     FilterActivity activity = support.activity().of(routeId, name(), settings.name());
     GatewayFilter filter =
-        new RateLimitFilter(settings, headers, meters, activity, queues, refusals, support.time());
+        new RateLimitFilter(
+            settings,
+            headers,
+            new Charger(settings, meters, activity, queues, support.time()),
+            activity,
+            refusals,
+            support.time());
     if (!settings.readsBody()) {
       return filter;
     }

@@ -10,6 +10,11 @@ import org.springframework.http.HttpHeaders;
 
 /** Writes the limits' status in the IETF draft's fields and in the X-RateLimit-* headers. */
 final class RateLimitHeaders {
+  /**
+   * A limit's status under its policy name, such as {@code per_min}, which is unique in a response.
+   */
+  record PolicyStatus(String name, LimitStatus status) {}
+
   private static final String POLICY = "RateLimit-Policy";
   private static final String STATE = "RateLimit";
   private static final String LIMIT = "X-RateLimit-Limit";

@@ -14,6 +14,7 @@ import dev.sluice.internal.config.Arguments;
 import dev.sluice.internal.http.LlmRoutes;
 import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.llm.Estimate;
+import dev.sluice.ratelimit.RateLimitHeaders.PolicyStatus;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

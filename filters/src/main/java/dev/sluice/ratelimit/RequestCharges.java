@@ -2,6 +2,7 @@ package dev.sluice.ratelimit;
 
 import dev.sluice.core.ratelimit.KeyId;
 import dev.sluice.core.ratelimit.LimitStatus;
+import dev.sluice.ratelimit.RateLimitHeaders.PolicyStatus;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
