@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.sluice.testkit.Command;
 import dev.sluice.testkit.Crowd;
+import dev.sluice.testkit.Http;
 import dev.sluice.testkit.Routes;
 import dev.sluice.testkit.TestGateway;
 import java.io.File;
@@ -15,6 +16,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -23,10 +25,20 @@ import org.junit.jupiter.api.io.TempDir;
 class RecipesTest extends ServiceTest {
   @AutoClose
   private final TestGateway gateway =
-      start(recipes(), MEMORY, AuthenticateTest.API_KEYS, Map.of("OPENAI_API_KEY", "theirs"));
+      start(
+          recipes(),
+          MEMORY,
+          AuthenticateTest.API_KEYS,
+          Map.of(
+              "OPENAI_API_KEY",
+              "theirs",
+              "sluice.api-keys[0].claims.org",
+              "acme",
+              "sluice.api-keys[1].claims.org",
+              "acme"));
 
   private Routes recipes() {
-    Iterator<String> names = List.of("llm", "login", "shadow").iterator();
+    Iterator<String> names = List.of("llm", "org", "login", "shadow").iterator();
     Routes routes = Routes.to(upstream);
     blocks("yaml").stream()
         .filter(block -> block.startsWith("- "))
@@ -86,6 +98,20 @@ class RecipesTest extends ServiceTest {
         .containsExactly("Bearer theirs");
     await()
         .untilAsserted(() -> assertThat(metric(gateway, "sluice_llm_tokens_total")).isEqualTo(250));
+  }
+
+  @Test
+  void aUserAndAnOrganisation() {
+    assertThat(firstRefusal("key-of-ann").text()).contains("[\"per_min\"]");
+    assertThat(firstRefusal("key-of-bob").text()).contains("[\"org_per_min\"]");
+  }
+
+  private Http.Reply firstRefusal(String key) {
+    return Stream.generate(() -> gateway.http().get("/org", "X-Api-Key", key))
+        .limit(200)
+        .filter(reply -> reply.status() == 429)
+        .findFirst()
+        .orElseThrow();
   }
 
   @Test
