@@ -14,16 +14,19 @@ import { routeView } from "./views/route.js";
 import { routesView } from "./views/routes.js";
 import { usageView } from "./views/usage.js";
 
-/** Each view makes its content from a Page. `section` is its entry in the navigation. */
+/**
+ * Each view makes its content from a Page. `section` is its entry in the navigation, which
+ * is shown in its place if the address lacks the parameter that it `needs`.
+ */
 const VIEWS = new Map([
   ["overview", { title: "Overview", section: "overview", render: overviewView }],
   ["keys", { title: "Keys", section: "keys", render: keysView }],
-  ["key", { title: "Key", section: "keys", render: keyView }],
+  ["key", { title: "Key", section: "keys", render: keyView, needs: "name" }],
   ["customers", { title: "Customers", section: "customers", render: customersView }],
-  ["customer", { title: "Customer", section: "customers", render: customerView }],
+  ["customer", { title: "Customer", section: "customers", render: customerView, needs: "id" }],
   ["usage", { title: "Usage", section: "usage", render: usageView }],
   ["routes", { title: "Routes", section: "routes", render: routesView }],
-  ["route", { title: "Route", section: "routes", render: routeView }],
+  ["route", { title: "Route", section: "routes", render: routeView, needs: "id" }],
   ["operations", { title: "Operations", section: "operations", render: operationsView }],
 ]);
 
@@ -42,7 +45,11 @@ export function startRouter(signal) {
 }
 
 function show() {
-  if (!VIEWS.has(currentAddress().view)) history.replaceState(null, "", addressOf("overview"));
+  const { view, parameters } = currentAddress();
+  const asked = VIEWS.get(view);
+  if (!asked || (asked.needs && !parameters[asked.needs])) {
+    history.replaceState(null, "", addressOf(asked?.section ?? "overview"));
+  }
   const { title, section, render } = VIEWS.get(currentAddress().view);
   page?.close();
   page = new Page();

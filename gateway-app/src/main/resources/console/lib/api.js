@@ -1,6 +1,7 @@
 // Calls the admin API. A failure is thrown as an ApiError whose message is fit to show.
 
 import { query } from "./address.js";
+import { parseExactly } from "./json.js";
 import { token } from "./token.js";
 
 const TIMEOUT_MS = 10_000;
@@ -92,5 +93,6 @@ async function exchange(method, target, bearer, { body, csv }) {
     );
   }
   if (response.status === 204) return null;
-  return csv ? response.blob() : response.json();
+  if (csv) return response.blob();
+  return target.startsWith("consumers") ? parseExactly(await response.text()) : response.json();
 }

@@ -6,6 +6,7 @@ let latest;
 /** The gateway's routes, and what they say about the names of its filters. */
 class Catalog {
   #filters;
+  #afterAuthenticate;
 
   constructor({ routes, names }) {
     this.routes = routes;
@@ -20,11 +21,13 @@ class Catalog {
     const authenticated = routes.filter(({ filters }) =>
       filters.some(({ filter }) => filter === "Authenticate"),
     );
-    /** The names under which a verified user is counted. */
-    this.userLimitNames = distinct(
-      rateLimitsOf(authenticated)
-        .filter(({ key }) => key === "user")
-        .map(({ name }) => name),
+    this.#afterAuthenticate = rateLimitsOf(authenticated);
+  }
+
+  /** The names under which verified users are counted by a key source, such as "claim:org". */
+  limitNamesBy(source) {
+    return distinct(
+      this.#afterAuthenticate.filter(({ key }) => key === source).map(({ name }) => name),
     );
   }
 

@@ -4,6 +4,7 @@ import { go } from "../lib/address.js";
 import { path, post, readIfPresent, remove } from "../lib/api.js";
 import { html, update } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
+import { parseExactly } from "../lib/json.js";
 import { code } from "../ui/cells.js";
 import { button, field, input, optionsOf, select } from "../ui/controls.js";
 import { askToChange, openDialog, paragraph } from "../ui/dialogs.js";
@@ -83,7 +84,7 @@ function settingsOf(fields, before = { plan: null, claims: {} }) {
   try {
     return {
       ...(plan !== before.plan && { plan }),
-      ...(claims !== claimsText(before) && { claims: JSON.parse(claims || "null") }),
+      ...(claims !== claimsText(before) && { claims: parseExactly(claims || "null") }),
     };
   } catch (error) {
     throw new Error(`The claims are not JSON: ${error.message}`);

@@ -56,8 +56,8 @@ function localShareOf(routes) {
   const [local, store, fallback] = ["local", "store", "fallback"].map((by) => sum(routes, by));
   const all = local + store + fallback;
   if (all === 0) return "As this gateway sees them";
-  const failed = fallback ? `, ${percent(fallback, all)} as Redis failed` : "";
-  return `Since its start, this gateway made ${percent(local + fallback, all)} of its decisions without Redis${failed}`;
+  const failed = fallback ? ` ${percent(fallback, all)} were made while Redis was failing.` : "";
+  return `${percent(local, all)} of this gateway's rate-limit decisions needed no Redis call.${failed}`;
 }
 
 function memberState({ self, late, stale }) {

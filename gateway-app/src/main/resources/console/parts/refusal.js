@@ -20,7 +20,7 @@ const factsOf = (refusal, unit) =>
     ["When", `${moment(refusal.time)} (${ago(refusal.time)})`],
     ["Filter", refusal.filter],
     ["Rule", refusal.rule],
-    ["Plan", refusal.plan ?? (refusal.filter === "RateLimit" && "default")],
+    ["Plan", refusal.plan ?? (refusal.filter === "RateLimit" && "default limits")],
     ["Cost", refusal.cost !== null && amount(refusal.cost, unit)],
     ["Status", refusal.shadow ? "let through, in shadow" : String(refusal.status)],
     ["Route", link("route", { id: refusal.route }, refusal.route)],

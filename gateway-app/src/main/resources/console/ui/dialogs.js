@@ -17,9 +17,18 @@ export function toast(text) {
 export function openDialog(title, ...content) {
   const dialog = html("dialog", { "aria-label": title }, html("h2", {}, title), content);
   dialog.addEventListener("close", () => dialog.remove());
+  dialog.addEventListener("click", ignoreRepeatedClick, { capture: true });
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
+}
+
+/** The second half of a double click can land on a button of the dialog that the first opened. */
+function ignoreRepeatedClick(event) {
+  if (event.detail > 1 && event.target.closest("button")) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
 }
 
 export function closeDialogs() {

@@ -4,7 +4,6 @@ import { path, read, readIfPresent } from "../lib/api.js";
 import { html, update } from "../lib/dom.js";
 import { ago, date, moment } from "../lib/format.js";
 import { readCatalog } from "../parts/catalog.js";
-import { COUNT_COLUMNS } from "../parts/counts.js";
 import {
   createCustomer,
   createKey,
@@ -13,15 +12,13 @@ import {
   revokeKey,
   toggleCustomer,
 } from "../parts/customer-actions.js";
+import { customerLimitsCard } from "../parts/customer-limits.js";
 import { customerUsageCard } from "../parts/customer-usage.js";
 import { isRecent, refusalDetails } from "../parts/refusal.js";
 import { Card } from "../ui/card.js";
 import { badge, code, empty, facts, heading, link, rowButton } from "../ui/cells.js";
 import { button } from "../ui/controls.js";
 import { Table } from "../ui/table.js";
-
-/** Each name costs a call, which recalls the customer's leases. */
-const MAX_LIMIT_NAMES = 10;
 
 export function customerView(page) {
   const { id = "" } = page.parameters;
@@ -35,7 +32,7 @@ export function customerView(page) {
   return [
     heading({ parent: link("customers", {}, "Customers"), title: code(id) }),
     html("div", { class: "pair" }, details.card.element, keys.card.element),
-    html("div", { class: "pair" }, limitsCard(page, id), refusalCard(page, id)),
+    html("div", { class: "pair" }, customerLimitsCard(page, id), refusalCard(page, id)),
     customerUsageCard(page, id),
   ];
 }
@@ -109,38 +106,6 @@ function keysCard(id) {
 }
 
 const dated = (time) => html("time", { datetime: time, title: moment(time) }, date(time));
-
-function limitsCard(page, user) {
-  const name = { title: "Name", cell: ({ name }) => link("key", { name, key: user }, name) };
-  const columns = [name, ...COUNT_COLUMNS.filter(({ kind }) => kind !== "share")];
-  const table = new Table({ columns, identify: (_, index) => index });
-  const card = new Card({ id: "limits", title: "Limits" }, table.element);
-  page.watch([card], {
-    pauseMs: 10_000,
-    async load() {
-      const names = (await readCatalog()).userLimitNames;
-      const reads = names
-        .slice(0, MAX_LIMIT_NAMES)
-        .map((name) => read(path`limits/${name}`, { key: user }));
-      return { names, keys: await Promise.all(reads) };
-    },
-    show({ names, keys }) {
-      const some =
-        names.length > keys.length &&
-        `The first ${keys.length} of ${names.length} names that count by user`;
-      card.setCaption(some || "Those that count by user");
-      table.show(
-        keys.flatMap(({ name, limits }) =>
-          limits
-            .filter(({ applies, source }) => applies && source === "user")
-            .map((row) => ({ ...row, name })),
-        ),
-        empty("No limit counts by user"),
-      );
-    },
-  });
-  return card.element;
-}
 
 function refusalCard(page, user) {
   const content = html("div", {});

@@ -86,14 +86,16 @@ function countsCard(page, reload) {
     element: card.element,
     show(key) {
       shown = key;
-      const names = [...new Set(key.limits.flatMap(({ plan }) => plan ?? []))];
-      plans.hidden = names.length === 0;
+      const listed = key.limits.flatMap(({ plan }) => plan ?? []);
+      // A link may name a customer's plan that has no limits of its own.
+      const names = [...new Set([...listed, page.parameters.plan])].filter(Boolean);
+      plans.hidden = listed.length === 0;
       update(
         plans,
         optionsOf([["", "Its own plan"], ...names.map((name) => [name, `If on ${name}`])]),
       );
       plans.value = page.parameters.plan ?? "";
-      card.setCaption(names.length > 0 && !key.overridden && planOf(key));
+      card.setCaption(listed.length > 0 && !key.overridden && planOf(key));
       table.show(
         key.limits.filter(({ applies, shadow, plan }) => applies || (shadow && !plan)),
         empty("No limit applies"),
@@ -106,7 +108,7 @@ function planOf(key) {
   if (isPlanUnknown(key)) return "No plan is known for it, so these are the default limits";
   return key.plan
     ? `On the plan ${key.plan}, ${PLAN_ORIGINS[key.planFrom]}`
-    : "On no plan at its last refusal";
+    : "On the default limits, as at its last refusal";
 }
 
 function overrideCard() {

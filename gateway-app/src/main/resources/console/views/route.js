@@ -43,7 +43,7 @@ const settingsOf = ({ predicates, upstream, filters }) => [
   html("ol", { class: "filters", "aria-label": "Filters" }, filters.map(filterOf)),
 ];
 
-const filterOf = ({ filter, name, key, max, rateLimit }) =>
+const filterOf = ({ filter, name, key, max, rateLimit, conditional }) =>
   html(
     "li",
     {},
@@ -51,16 +51,18 @@ const filterOf = ({ filter, name, key, max, rateLimit }) =>
     facts([
       ["Name", name && link("keys", { name }, name)],
       ["Key", key && code(key)],
+      ["Acts on", conditional && ["requests that match its ", code("when")]],
       ["At once", max !== null && count(max)],
       ...(rateLimit ? rateLimitFacts(rateLimit) : []),
     ]),
   );
 
-function rateLimitFacts({ limits, plans, label, cost, unit }) {
+function rateLimitFacts({ limits, plans, label, cost, unit, waitMillis }) {
   const lines = (texts) => texts.map((limit) => html("div", {}, limitText(limit, unit)));
   return [
     ["Label", label],
     ["Cost", cost !== "1" && code(cost)],
+    ["Waits", waitMillis > 0 && `up to ${waitMillis / 1000} s`],
     ["Limits", lines(limits)],
     ...Object.entries(plans).map(([plan, texts]) => [`Plan ${plan}`, lines(texts)]),
   ];

@@ -64,13 +64,15 @@ export function routesView(page) {
 const textOf = ({ id, upstream, predicates, filters }) =>
   [id, upstream, ...predicates, ...filters.flatMap(({ filter, name }) => [filter, name])].join(" ");
 
-function summaryOf({ filter, key, max, rateLimit }) {
+function summaryOf({ filter, key, max, rateLimit, conditional }) {
   const plans = Object.keys(rateLimit?.plans ?? {}).length;
   const settings = [
     rateLimit?.limits.map((limit) => limitText(limit, rateLimit.unit)).join(", "),
     max !== null && `${count(max)} at once`,
     key && `by ${key}`,
     plans > 0 && `· ${counted(plans, "plan")}`,
+    conditional && "· some requests",
+    rateLimit?.label && `· ${rateLimit.label}`,
     rateLimit?.shadow && "· in shadow",
   ];
   return html("div", {}, filter, " ", toned("muted", settings.filter(Boolean).join(" ")));

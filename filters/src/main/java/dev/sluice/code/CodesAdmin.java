@@ -30,8 +30,6 @@ final class CodesAdmin implements AdminResource {
             recipients
                 .to()
                 .keyOf(values)
-                .map(key -> recipients.of(key).subjectIn(recipients.name())),
-        null,
-        null);
+                .map(key -> recipients.of(key).subjectIn(recipients.name())));
   }
 }

@@ -77,9 +77,10 @@ record ConcurrencyFilter(
 
   private static RefusalException tooMany(PermitRequest request) {
     String detail =
-        "At most "
-            + request.permits()
-            + " requests may be in flight. Try again when one has ended.";
+        request.permits() == 1
+            ? "Only one request may be in flight. Try again when it has ended."
+            : "At most %s requests may be in flight. Try again when one has ended."
+                .formatted(request.permits());
     return new RefusalException(Problem.of(HttpStatus.TOO_MANY_REQUESTS, detail).retryAfter(1));
   }
 }

@@ -34,7 +34,9 @@ record LocksAdmin(LockBackends backends, LiveRoutes routes) implements AdminReso
   public Optional<FilterView> describe(Object settings) {
     if (settings instanceof ConcurrencySettings slots) {
       return Optional.of(
-          FilterView.keyed(slots.scope().name(), slots.scope().key()).withMax(slots.max()));
+          FilterView.keyed(slots.scope().name(), slots.scope().key())
+              .withMax(slots.max())
+              .when(slots.when()));
     }
     return settings instanceof LockSettings lock
         ? Optional.of(FilterView.keyed(lock.scope().name(), lock.scope().key()))

@@ -24,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -127,8 +128,10 @@ record LimitsAdmin(
             filter.shadow(),
             filter.label(),
             textOf(filter.cost()),
-            unitOf(filter));
-    return Optional.of(FilterView.keyed(filter.name(), filter.key()).with(limits));
+            unitOf(filter),
+            TimeUnit.MICROSECONDS.toMillis(filter.waitMicros()));
+    return Optional.of(
+        FilterView.keyed(filter.name(), filter.key()).with(limits).when(filter.when()));
   }
 
   private static List<String> textOf(RateLimiter limiter) {

@@ -4,7 +4,7 @@ info:
   version: "1"
   description: |
     Served on the management port alone. Any gateway answers for all that share its Redis.
-    Durations are whole seconds, and instants are in UTC. Later releases may add members to answers.
+    Durations are whole seconds unless their name says otherwise, and instants are in UTC. Later releases may add members to answers.
     An unknown, empty or repeated parameter, or an unknown member of a body, gets 400.
 servers:
   - url: http://127.0.0.1:8081/actuator/sluice
@@ -625,16 +625,17 @@ components:
         filters: { type: array, items: { $ref: "#/components/schemas/Filter" } }
     Filter:
       type: object
-      required: [filter, name, key, max, rateLimit]
+      required: [filter, name, key, max, rateLimit, conditional]
       properties:
         filter: { type: string, description: "Its kind, such as RateLimit" }
         name: { type: [string, "null"] }
         key: { type: [string, "null"], description: "The key source" }
         max: { type: [integer, "null"], format: int64, description: "A ConcurrencyLimit's slots" }
         rateLimit: { oneOf: [{ $ref: "#/components/schemas/RateLimit" }, { type: "null" }] }
+        conditional: { type: boolean, description: "Whether it has `when`, and so acts on some requests only" }
     RateLimit:
       type: object
-      required: [limits, plans, shadow, label, cost, unit]
+      required: [limits, plans, shadow, label, cost, unit, waitMillis]
       properties:
         limits: { type: array, items: { type: string } }
         plans: { type: object, additionalProperties: { type: array, items: { type: string } } }
@@ -642,6 +643,7 @@ components:
         label: { type: [string, "null"] }
         cost: { type: string, description: "A number, a key source or llm-tokens" }
         unit: { enum: [requests, cost, tokens] }
+        waitMillis: { type: integer, format: int64, description: "How long a request may wait for its tokens" }
     FilterName:
       type: object
       required: [name, filters]

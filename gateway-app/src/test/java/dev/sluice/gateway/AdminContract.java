@@ -320,6 +320,13 @@ abstract class AdminContract extends ServiceTest {
   }
 
   @Test
+  void answersAnotherMethodWithAProblemThatNamesTheRightOnes() {
+    Http.Reply reply = admin(ordered(), "PUT", "consumers/ann", "{}");
+    assertProblem(reply, 405);
+    assertThat(reply.header("Allow")).contains("GET", "POST", "DELETE");
+  }
+
+  @Test
   void listsRoutesWithoutTheirSecrets() {
     JsonNode listing = read(ordered(), "routes");
     Map<String, JsonNode> byId =

@@ -69,6 +69,8 @@ abstract class ConsoleCases {
 
   void go(String view) {
     browser.open(origin + "/sluice/#/" + view);
+    // The view changes in a later task, and closes any dialog that was opened before.
+    browser.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))");
   }
 
   void see(String selector, String... texts) {
@@ -111,8 +113,9 @@ abstract class ConsoleCases {
           }).map(text => text.data).join()\
         """;
     browser.resize(360);
-    assertThat(browser.evaluate(overflowing)).isEqualTo("");
-    assertThat(browser.evaluate(broken)).isEqualTo("");
+    // Charts are drawn again a frame later.
+    eventually(() -> assertThat(browser.evaluate(overflowing)).isEqualTo(""));
+    eventually(() -> assertThat(browser.evaluate(broken)).isEqualTo(""));
     browser.resize(1280);
   }
 

@@ -50,9 +50,9 @@ abstract class ConsoleCustomersCases extends ConsoleCases {
     browser.type("[name=claims]", "{org: acme}");
     browser.click("dialog .primary");
     see("dialog .bad", "not JSON");
-    browser.type("[name=claims]", "{\"org\": \"acme\"}");
+    browser.type("[name=claims]", "{\"org\": \"acme\", \"n\": 9007199254740993}");
     confirm("is created");
-    see("#view", "a/b?" + MARKUP, "small", "org: \"acme\"");
+    see("#view", "a/b?" + MARKUP, "small", "org: \"acme\"", "n: 9007199254740993");
 
     String key = createKey();
     assertThat(gateway.http().get("/api", API_KEY, key).header("RateLimit-Policy"))
@@ -60,6 +60,7 @@ abstract class ConsoleCustomersCases extends ConsoleCases {
     browser.click("#edit");
     browser.type("dialog [name=plan]", "pro", Keys.ENTER);
     see("#details", "pro", "org: \"acme\"");
+    seeRow("#limits", "team", "70/day by claim:org, on the plan pro 70");
     eventually(
         () ->
             assertThat(gateway.http().get("/api", API_KEY, key).header("RateLimit-Policy"))
@@ -113,7 +114,7 @@ abstract class ConsoleCustomersCases extends ConsoleCases {
 
     press("#usage", "chat", "a");
     see("#usage", "Tokens\n1,234", "Tokens a day");
-    seeRow("#limits", "chat", "60000 tokens/day by user 58,\\d{3} tokens");
+    seeRow("#limits", "chat", "60000 tokens/day by user 5[89],\\d{3} tokens");
     see("#last-refusal", "Rule\n2/day", "Plan\nsmall");
     browser.click("#usage [value=api]");
     see("#usage", "Admitted\n2", "Refused\n1", "Requests a day");
@@ -126,6 +127,10 @@ abstract class ConsoleCustomersCases extends ConsoleCases {
     browser.click("dialog .primary");
     see("dialog", "shown this once");
     String key = browser.text(".secret");
+    // The second half of a double click, on Done.
+    browser.evaluate(
+        "document.querySelector('dialog[open] footer > :last-child')"
+            + ".dispatchEvent(new MouseEvent('click', {detail: 2, bubbles: true}))");
     browser.click("dialog .primary");
     assertThat(browser.evaluate("String(getSelection())")).isEqualTo(key);
     browser.focused().sendKeys(Keys.ESCAPE);

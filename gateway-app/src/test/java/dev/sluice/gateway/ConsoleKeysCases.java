@@ -79,7 +79,7 @@ abstract class ConsoleKeysCases extends ConsoleCases {
   void listsWhoIsRefusedByAnyFilterAndCountsARequestOnce() {
     open(KEYS);
     seeRow("#top", "tom", "twice 3 1$");
-    seeRow("#refusals", "eager", "ConcurrencyLimit.* 1$");
+    seeRow("#refusals", "eager", "ConcurrencyLimit: Only one request may be in flight.* 1$");
     assertFitsAPhone();
     press("#refusals", "eager", "a");
     see("#verdict", "Refused", "ConcurrencyLimit");
@@ -124,6 +124,7 @@ abstract class ConsoleKeysCases extends ConsoleCases {
 
   @Test
   void looksUpAKeyOfSeveralPartsAndBlocksIt() {
+    expectStatus(404); // The override can be removed between the page's two calls.
     open(KEYS);
     lookUp("files", "a&b+c" + Keys.TAB + "42");
     see("#verdict.good", "Within its limits", "2/day has 1 left");

@@ -28,6 +28,7 @@ abstract class ConsoleOperationsCases extends ConsoleCases {
       upstream.open("first");
       first.reply();
     }
+    eventually(() -> assertThat(read(gateway, "locks").get("locks")).isEmpty());
     try (Http.Pending next = hold("/stock/7?gate=next")) {
       browser.click("dialog .primary");
       eventually(() -> assertThat(browser.text("dialog .bad")).isNotBlank());

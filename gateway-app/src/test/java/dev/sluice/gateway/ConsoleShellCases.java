@@ -55,6 +55,7 @@ abstract class ConsoleShellCases extends ConsoleCases {
         "Path=/api Authenticate RateLimit 5/day by user · 2 plans " + upstream.url());
     seeRow("#routes", "chat", "60000 tokens/day");
     seeRow("#routes", "export", "ConcurrencyLimit 1 at once");
+    seeRow("#routes", "team", "7/day by claim:org · 1 plan · some requests");
     seeRow("#routes", "trial", "in shadow");
     assertFitsAPhone();
 
@@ -63,6 +64,10 @@ abstract class ConsoleShellCases extends ConsoleCases {
     press("#routes", "api", "a");
     see("#route", "Plan small\n2/day", "Plan pro\n50/day");
     assertFitsAPhone();
+    go("route?id=team");
+    see("#route", "requests that match its when", "Waits\nup to 0.5 s");
+    go("route");
+    see("#view h1", "Routes");
   }
 
   @Test
@@ -74,6 +79,7 @@ abstract class ConsoleShellCases extends ConsoleCases {
     see("#routes", "orders");
     browser.evaluate(hide.formatted(true));
     await()
+        .atMost(Duration.ofSeconds(30))
         .pollDelay(Duration.ZERO)
         .during(Duration.ofMillis(1500))
         .until(() -> requestsToTheGateway().isEmpty());

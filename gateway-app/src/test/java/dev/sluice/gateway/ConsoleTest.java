@@ -28,6 +28,15 @@ class ConsoleTest extends ServiceTest {
               "/export",
               Routes.filter("ConcurrencyLimit", "max: 1", "key: header:X-User", "show-key: true"))
           .add("/api", "Authenticate", limit("5/day", "plans: {small: 2/day, pro: 50/day}"))
+          .add(
+              "/team",
+              "Authenticate",
+              limit(
+                  "7/day",
+                  "key: claim:org",
+                  "plans: {pro: 70/day}",
+                  "when: Method=POST",
+                  "wait: 500ms"))
           .add("/chat/**", "Authenticate", limit("60000/day", "cost: llm-tokens"))
           .add("/stock/{id}", Routes.filter("Lock", "key: path:id", "lease: 1min"))
           .add("/mail/**", Routes.filter("Defer", "attempts: 1"));

@@ -10,11 +10,13 @@ import dev.sluice.internal.http.RefusalException;
 import dev.sluice.internal.http.Refusals;
 import java.security.MessageDigest;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.reactive.ServerHttpRequest;
@@ -32,6 +34,9 @@ import reactor.util.context.ContextView;
 /** Guards {@link AdminEndpoint} on the management port: checks the token, and renders refusals. */
 final class AdminAuthFilter implements WebFilter {
   private static final String BEARER = "Bearer ";
+  private static final Set<HttpMethod> METHODS =
+      Set.of(
+          HttpMethod.GET, HttpMethod.HEAD, HttpMethod.OPTIONS, HttpMethod.POST, HttpMethod.DELETE);
 
   /** An authenticated request with its body read, and its path below the endpoint's. */
   record Call(ServerWebExchange exchange, PathContainer path) {}
@@ -67,6 +72,7 @@ final class AdminAuthFilter implements WebFilter {
         Mono.defer(
             () -> {
               check(exchange.getRequest().getHeaders().getFirst(HttpHeaders.AUTHORIZATION));
+              checkMethod(exchange);
               return withBody.filter(exchange, chain::filter);
             }));
   }
@@ -81,6 +87,17 @@ final class AdminAuthFilter implements WebFilter {
         || !MessageDigest.isEqual(tokenHash, hash(authorization.substring(BEARER.length())))) {
       throw new RefusalException(
           Problem.of(HttpStatus.UNAUTHORIZED, "Send sluice.admin.token as a bearer token."));
+    }
+  }
+
+  /** Actuator's own 405 is no problem document, and does not say what to send. */
+  private static void checkMethod(ServerWebExchange exchange) {
+    if (!METHODS.contains(exchange.getRequest().getMethod())) {
+      exchange.getResponse().getHeaders().setAllow(METHODS);
+      throw new RefusalException(
+          Problem.of(
+              HttpStatus.METHOD_NOT_ALLOWED,
+              "Use GET to read, POST to create or change, or DELETE."));
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.sluice.internal.admin;
 
 import dev.sluice.core.internal.key.Subject;
+import dev.sluice.internal.condition.Condition;
 import dev.sluice.internal.key.KeySource;
 import java.util.List;
 import java.util.Map;
@@ -14,13 +15,15 @@ import org.jspecify.annotations.Nullable;
  * @param key its key source, if it has one
  * @param subjectOf finds the key that an operator means by these values
  * @param max a ConcurrencyLimit's number of slots
+ * @param conditional whether it has {@code when}, and so acts on some requests only
  */
 public record FilterView(
     String name,
     @Nullable String key,
     Function<List<String>, Optional<Subject>> subjectOf,
     @Nullable Integer max,
-    @Nullable RateLimit rateLimit) {
+    @Nullable RateLimit rateLimit,
+    boolean conditional) {
 
   /** {@code unit} says what the limits count: {@code requests}, {@code cost} or {@code tokens}. */
   public record RateLimit(
@@ -29,26 +32,32 @@ public record FilterView(
       boolean shadow,
       @Nullable String label,
       String cost,
-      String unit) {}
+      String unit,
+      long waitMillis) {}
+
+  public FilterView(
+      String name, @Nullable String key, Function<List<String>, Optional<Subject>> subjectOf) {
+    this(name, key, subjectOf, null, null, false);
+  }
 
   public static FilterView named(String name) {
-    return new FilterView(name, null, values -> Optional.empty(), null, null);
+    return new FilterView(name, null, values -> Optional.empty());
   }
 
   public static FilterView keyed(String name, KeySource source) {
     return new FilterView(
-        name,
-        source.toString(),
-        values -> source.keyOf(values).map(key -> key.subjectIn(name)),
-        null,
-        null);
+        name, source.toString(), values -> source.keyOf(values).map(key -> key.subjectIn(name)));
   }
 
   public FilterView withMax(int slots) {
-    return new FilterView(name, key, subjectOf, slots, rateLimit);
+    return new FilterView(name, key, subjectOf, slots, rateLimit, conditional);
   }
 
   public FilterView with(RateLimit limits) {
-    return new FilterView(name, key, subjectOf, max, limits);
+    return new FilterView(name, key, subjectOf, max, limits, conditional);
+  }
+
+  public FilterView when(Condition condition) {
+    return new FilterView(name, key, subjectOf, max, rateLimit, !condition.isAlways());
   }
 }

@@ -60,11 +60,13 @@ record RoutesAdmin(
       @Nullable String name,
       @Nullable String key,
       @Nullable Integer max,
-      FilterView.@Nullable RateLimit rateLimit) {
+      FilterView.@Nullable RateLimit rateLimit,
+      boolean conditional) {
     static FilterRow of(String kind, @Nullable FilterView view) {
       return view == null
-          ? new FilterRow(kind, null, null, null, null)
-          : new FilterRow(kind, view.name(), view.key(), view.max(), view.rateLimit());
+          ? new FilterRow(kind, null, null, null, null, false)
+          : new FilterRow(
+              kind, view.name(), view.key(), view.max(), view.rateLimit(), view.conditional());
     }
   }
 
