@@ -144,7 +144,7 @@ class IdempotencyFaultsTest extends ServiceTest {
         Map.of("resilience4j.timelimiter.instances.pay.timeout-duration", "1s");
     try (TestGateway gateway = start(guarded, MEMORY, timeLimit)) {
       for (int i = 0; i < 2; i++) {
-        Http.Reply reply = gateway.http().post("/unreached", "{}", KEY, "k");
+        Http.Reply reply = postUntilNotRunning(gateway, "/unreached");
         assertThat(reply.status()).isEqualTo(200);
         assertThat(reply.header("Idempotent-Replayed")).isNull();
       }
@@ -154,8 +154,14 @@ class IdempotencyFaultsTest extends ServiceTest {
                   .post("/broken?sleep=1500", "{}", KEY, "k")
                   .header("Idempotent-Replayed"))
           .isNull();
-      assertThat(gateway.http().post("/broken?sleep=1500", "{}", KEY, "k").text())
+      assertThat(postUntilNotRunning(gateway, "/broken?sleep=1500").text())
           .contains("outcome-unknown");
     }
+  }
+
+  /** A fallback reaches the client a moment before the key's record changes. */
+  private static Http.Reply postUntilNotRunning(TestGateway gateway, String uri) {
+    return await()
+        .until(() -> gateway.http().post(uri, "{}", KEY, "k"), reply -> reply.status() != 409);
   }
 }

@@ -179,6 +179,7 @@ class OpenApiTest extends ServiceTest {
       operation
           .queryParameters()
           .map(each -> each.get("name").asString())
+          .filter(name -> !List.of("after", "prefix").contains(name)) // Paging may start empty.
           .forEach(name -> assertNamed(name, operation, uri + "?" + name + "=", ""));
       JsonNode body = document.bodySchemaOf(operation);
       if (!body.isMissingNode()) {
