@@ -6,11 +6,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.nimbusds.jose.proc.BadJOSEException;
 import com.nimbusds.jose.proc.BadJWSException;
 import com.nimbusds.jwt.proc.BadJWTException;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.store.Caches;
 import dev.sluice.core.internal.store.Digest;
 import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.RefusalException;
@@ -53,7 +53,7 @@ final class JwtVerifier {
     this.settings = settings;
     this.time = time;
     this.byTokenHash =
-        Caffeine.newBuilder()
+        Caches.newBuilder()
             .ticker(() -> TimeUnit.MICROSECONDS.toNanos(time.micros()))
             .expireAfterWrite(REMEMBERED_FOR)
             .maximumWeight(MAX_REMEMBERED_CHARS)

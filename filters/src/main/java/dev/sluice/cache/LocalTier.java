@@ -1,10 +1,10 @@
 package dev.sluice.cache;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Expiry;
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.store.Caches;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
@@ -20,14 +20,14 @@ final class LocalTier {
   private record VariantKey(CachedResource resource, String variant) {}
 
   private final Cache<String, CachedResource> resources =
-      Caffeine.newBuilder().maximumSize(HEAP / 8 / BYTES_PER_ENTRY).build();
+      Caches.newBuilder().maximumSize(HEAP / 8 / BYTES_PER_ENTRY).build();
   private final Cache<VariantKey, CacheEntry> entries;
   private final Cache<String, Boolean> unshared;
 
   LocalTier(Time time) {
     Ticker ticker = () -> time.micros() * 1_000;
     entries =
-        Caffeine.newBuilder()
+        Caches.newBuilder()
             .ticker(ticker)
             .maximumWeight(HEAP / 8)
             .weigher((VariantKey key, CacheEntry entry) -> BYTES_PER_ENTRY + entry.result().size())
@@ -39,7 +39,7 @@ final class LocalTier {
                             ChronoUnit.MICROS)))
             .build();
     unshared =
-        Caffeine.newBuilder()
+        Caches.newBuilder()
             .ticker(ticker)
             .maximumSize(10_000)
             .expireAfterWrite(UNSHARED_FOR)

@@ -1,6 +1,5 @@
 package dev.sluice.cache;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.config.Values;
 import dev.sluice.core.internal.redis.MemoryUse;
@@ -8,6 +7,7 @@ import dev.sluice.core.internal.redis.Reply;
 import dev.sluice.core.internal.redis.Script;
 import dev.sluice.core.internal.redis.ScriptExecutor;
 import dev.sluice.core.internal.store.BackgroundRetry;
+import dev.sluice.core.internal.store.Caches;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -34,7 +34,7 @@ final class RedisSharedTier implements SharedTier {
    */
   private final Set<String> pendingInvalidations =
       Collections.newSetFromMap(
-          Caffeine.newBuilder()
+          Caches.newBuilder()
               .maximumSize(MAX_PENDING_INVALIDATIONS)
               .<String, Boolean>build()
               .asMap());

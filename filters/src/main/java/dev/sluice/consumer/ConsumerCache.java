@@ -1,11 +1,11 @@
 package dev.sluice.consumer;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.consumer.ConsumerStore.Changes;
 import dev.sluice.consumer.ConsumerStore.Reading;
 import dev.sluice.consumer.ConsumerStore.Row;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.store.Caches;
 import dev.sluice.internal.key.ConsumerDirectory.Account;
 import dev.sluice.internal.key.ConsumerDirectory.Presence;
 import dev.sluice.internal.key.Identity;
@@ -70,7 +70,7 @@ final class ConsumerCache {
   private final Cache<String, String> owners;
 
   private final Cache<String, Long> missedUntilMicros =
-      Caffeine.newBuilder().maximumSize(MAX_MISSES).build();
+      Caches.newBuilder().maximumSize(MAX_MISSES).build();
   private final DisabledIds disabledIds = new DisabledIds();
   private final Time time;
   private volatile Cursor cursor = new Cursor(0, -1);
@@ -83,11 +83,11 @@ final class ConsumerCache {
     this.consumers = entries(capacityBytes);
     this.otherUsers = entries(capacityBytes / 4);
     this.owners =
-        Caffeine.newBuilder().maximumSize(capacityBytes / 4 / BYTES_PER_SMALL_ENTRY).build();
+        Caches.newBuilder().maximumSize(capacityBytes / 4 / BYTES_PER_SMALL_ENTRY).build();
   }
 
   private static Cache<String, Entry> entries(long capacityBytes) {
-    return Caffeine.newBuilder()
+    return Caches.newBuilder()
         .maximumWeight(capacityBytes)
         .weigher((String id, Entry entry) -> entry.bytes)
         .build();

@@ -1,8 +1,8 @@
 package dev.sluice.consumer;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.store.Caches;
 
 /**
  * Keeps made-up keys from loading the store. An address with 50 look-ups in a second that found
@@ -16,7 +16,7 @@ final class MissLimiter {
   private record Window(long endMicros, int misses) {}
 
   private final Cache<String, Window> windows =
-      Caffeine.newBuilder().maximumSize(MAX_ADDRESSES).build();
+      Caches.newBuilder().maximumSize(MAX_ADDRESSES).build();
   private final Time time;
 
   MissLimiter(Time time) {

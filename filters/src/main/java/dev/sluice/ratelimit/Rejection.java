@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.config.Values;
+import dev.sluice.core.internal.store.Caches;
 import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.core.ratelimit.LimitStatus;
 import dev.sluice.internal.config.Arguments;
@@ -46,7 +46,7 @@ record Rejection(
         HttpStatusCode.valueOf((int) status),
         arguments.optional("rejection.content-type", Rejection::mediaType).orElse(null),
         arguments.optional("rejection.body", text -> text).orElse(null),
-        Caffeine.newBuilder().maximumSize(MAX_RENDERED).build());
+        Caches.newBuilder().maximumSize(MAX_RENDERED).build());
   }
 
   private static String mediaType(String text) {

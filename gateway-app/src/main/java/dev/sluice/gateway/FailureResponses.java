@@ -1,8 +1,8 @@
 package dev.sluice.gateway;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.store.Caches;
 import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.ProblemSource;
 import dev.sluice.internal.http.Refusals;
@@ -28,7 +28,7 @@ import reactor.core.publisher.Mono;
 @Component
 @Order(-2)
 final class FailureResponses implements WebExceptionHandler {
-  private final Cache<String, Refusals> byRoute = Caffeine.newBuilder().maximumSize(10_000).build();
+  private final Cache<String, Refusals> byRoute = Caches.newBuilder().maximumSize(10_000).build();
   private final Time time;
 
   FailureResponses(Time time) {

@@ -1,7 +1,7 @@
 package dev.sluice.internal.http;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
+import dev.sluice.core.internal.store.Caches;
 import dev.sluice.internal.config.SluiceFilterFactory;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -32,7 +32,7 @@ public final class LlmRoutes {
 
   /** By identity, since a route's hash code is computed from all its parts. */
   private static final LoadingCache<Route, Boolean> HAS_BUDGET =
-      Caffeine.newBuilder()
+      Caches.newBuilder()
           .weakKeys()
           .build(
               route ->

@@ -30,6 +30,7 @@ public final class KeySource {
   private final List<Part> parts;
   private final KeySpec spec;
   private final boolean hidesValues;
+  private final boolean clientWritable;
   private final ClientAddresses addresses;
   private final List<Part> claims;
   private final AtomicBoolean warnedOfMissingClaim = new AtomicBoolean();
@@ -42,6 +43,7 @@ public final class KeySource {
     this.parts = parts;
     this.spec = spec;
     this.hidesValues = !showValues && spec.mayBeCredential();
+    this.clientWritable = spec.terms().stream().anyMatch(KeyTerm::isClientWritable);
     this.addresses = addresses;
     this.claims = parts.stream().filter(part -> part.term().kind() == KeyTerm.Kind.CLAIM).toList();
   }
@@ -115,13 +117,12 @@ public final class KeySource {
 
   /** The value itself, if the request has it. */
   public Mono<String> value(ServerWebExchange exchange) {
-    return values(exchange).map(values -> String.join("+", values));
+    return Monos.flatMapInline(values(exchange), values -> Mono.just(String.join("+", values)));
   }
 
   /** The same; but a value that clients can write counts only from a trusted proxy. */
   public Mono<String> trustedValue(ServerWebExchange exchange) {
-    boolean writable = spec.terms().stream().anyMatch(KeyTerm::isClientWritable);
-    return writable && !addresses.cameThroughProxy(exchange.getRequest())
+    return clientWritable && !addresses.cameThroughProxy(exchange.getRequest())
         ? Mono.empty()
         : value(exchange);
   }

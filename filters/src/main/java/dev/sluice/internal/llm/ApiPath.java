@@ -1,7 +1,7 @@
 package dev.sluice.internal.llm;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
+import dev.sluice.core.internal.store.Caches;
 import dev.sluice.internal.llm.ApiFormat.Operation;
 import java.util.List;
 import java.util.Locale;
@@ -32,7 +32,7 @@ record ApiPath(@Nullable ApiFormat format, Operation operation) {
 
   /** Most requests go to a few paths, and a match takes a dozen searches. */
   private static final LoadingCache<String, ApiPath> RECENT =
-      Caffeine.newBuilder().maximumSize(256).build(ApiPath::match);
+      Caches.newBuilder().maximumSize(256).build(ApiPath::match);
 
   private static Stream<Rule> rulesOf(ApiFormat format) {
     return format.operations().entrySet().stream()

@@ -3,9 +3,9 @@ package dev.sluice.internal.transport;
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.core.internal.async.OffLoop;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.store.Caches;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
@@ -39,7 +39,7 @@ final class UnreachableAddresses {
 
   /** When each address is probed next. One that no request asks about is forgotten. */
   private final Cache<SocketAddress, AtomicLong> nextProbeMicros =
-      Caffeine.newBuilder().maximumSize(10_000).expireAfterAccess(Duration.ofMinutes(10)).build();
+      Caches.newBuilder().maximumSize(10_000).expireAfterAccess(Duration.ofMinutes(10)).build();
 
   private final TcpClient prober =
       TcpClient.newConnection()

@@ -2,9 +2,9 @@ package dev.sluice.internal.transport;
 
 import static java.util.Objects.requireNonNull;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.store.Caches;
 import dev.sluice.internal.transport.UpstreamException.Stage;
 import io.netty.channel.EventLoop;
 import java.net.URI;
@@ -41,7 +41,7 @@ public final class UpstreamClient {
     this.instances = instances;
     this.connectsDirectly = !gatewayClient.configuration().hasProxy();
     this.origins =
-        Caffeine.newBuilder().maximumSize(10_000).build(endpoint -> new Origin(endpoint, factory));
+        Caches.newBuilder().maximumSize(10_000).build(endpoint -> new Origin(endpoint, factory));
   }
 
   /**

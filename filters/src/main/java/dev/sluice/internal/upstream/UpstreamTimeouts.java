@@ -2,9 +2,9 @@ package dev.sluice.internal.upstream;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.store.Caches;
 import dev.sluice.internal.config.RouteTimeouts;
 import dev.sluice.internal.transport.UpstreamRequest.Timeouts;
 import java.time.Duration;
@@ -17,7 +17,7 @@ public final class UpstreamTimeouts {
 
   private final Timeouts defaults;
   private final LoadingCache<Route, Timeouts> byRoute =
-      Caffeine.newBuilder().weakKeys().build(this::read);
+      Caches.newBuilder().weakKeys().build(this::read);
 
   UpstreamTimeouts(@Nullable Duration response, Duration stream) {
     this.defaults =

@@ -3,8 +3,8 @@ package dev.sluice.internal.usage;
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.store.Caches;
 import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.core.ratelimit.internal.Inspection;
 import dev.sluice.core.ratelimit.internal.StoredCounts;
@@ -33,7 +33,7 @@ public final class CountReader {
   /** The last read, and when the bucket is full again. */
   private record Read(Mono<Inspection> result, long fullAtMicros) {}
 
-  private final Cache<Counts, Read> reads = Caffeine.newBuilder().maximumSize(MAX_KEYS).build();
+  private final Cache<Counts, Read> reads = Caches.newBuilder().maximumSize(MAX_KEYS).build();
   private final StoredCounts store;
   private final Time time;
 

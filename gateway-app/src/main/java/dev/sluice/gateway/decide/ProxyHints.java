@@ -2,9 +2,9 @@ package dev.sluice.gateway.decide;
 
 import static org.springframework.cloud.gateway.support.ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.store.Caches;
 import dev.sluice.internal.config.SluiceFilterFactory;
 import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.RefusalException;
@@ -45,7 +45,7 @@ final class ProxyHints implements GlobalFilter, Ordered {
 
   ProxyHints(Time time) {
     this.waitRefusals =
-        Caffeine.newBuilder()
+        Caches.newBuilder()
             .weakKeys()
             .build(
                 route ->

@@ -2,8 +2,8 @@ package dev.sluice.gateway.routing;
 
 import static org.springframework.cloud.gateway.support.ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
+import dev.sluice.core.internal.store.Caches;
 import dev.sluice.internal.config.SluiceFilterFactory;
 import dev.sluice.internal.config.SluiceProperties;
 import dev.sluice.internal.config.SluiceProperties.Mode;
@@ -55,7 +55,7 @@ final class FilterChains extends FilteringWebHandler {
 
   /** By identity: a route's own hash code is computed from all its parts, every time. */
   private final LoadingCache<Route, List<GatewayFilter>> chains =
-      Caffeine.newBuilder().weakKeys().build(this::chainOf);
+      Caches.newBuilder().weakKeys().build(this::chainOf);
 
   private final boolean deciding;
 

@@ -3,9 +3,9 @@ package dev.sluice.core.ratelimit.local;
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.redis.RedisLifecycle;
+import dev.sluice.core.internal.store.Caches;
 import dev.sluice.core.ratelimit.Limit;
 import dev.sluice.core.ratelimit.store.BucketKey;
 import dev.sluice.core.ratelimit.store.LimitStore;
@@ -52,9 +52,8 @@ public final class LocalBuckets extends RedisLifecycle {
     this.time = time;
     this.recallTimeoutMicros = Time.micros(recallTimeout);
     this.byId =
-        Caffeine.newBuilder()
+        Caches.newBuilder()
             .maximumSize(maxKeys)
-            .executor(Runnable::run) // Evicting a key costs less than waking a thread for it.
             .<String, List<LocalBucket>>evictionListener(
                 (id, evicted, cause) ->
                     requireNonNull(evicted).forEach(bucket -> bucket.close().subscribe()))

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import org.springframework.util.FileSystemUtils;
 
 /** nginx in the gateway's place. */
 public record NginxProxy(ProcessHandle process, int port, Path log) implements ProxyProcess {
@@ -27,12 +28,11 @@ public record NginxProxy(ProcessHandle process, int port, Path log) implements P
   /** The example file for {@code sluice.mode: decide}, with other ports and in one process. */
   public static NginxProxy startAsking(Workspace workspace, Gateway decider, Nginx upstream)
       throws IOException, InterruptedException {
+    FileSystemUtils.copyRecursively(
+        Path.of("examples/proxies/nginx"), workspace.folder().resolve("nginx"));
     int port = Ports.free();
     String example =
         Files.readString(Path.of("examples/proxies/nginx.conf"))
-            .replace(
-                " include nginx/",
-                " include " + Path.of("examples/proxies/nginx").toAbsolutePath() + "/")
             .replace(":8000;", ":" + port + ";")
             .replace(":8080;", ":" + decider.port() + ";")
             .replace(":9000;", ":" + upstream.port() + ";");
