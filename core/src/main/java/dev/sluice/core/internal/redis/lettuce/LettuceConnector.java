@@ -19,9 +19,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
@@ -50,7 +51,14 @@ public final class LettuceConnector implements RedisConnector, SmartLifecycle, A
   private final AtomicLong longestLeaseMicros = new AtomicLong();
   private final Map<String, LettuceExecutor> deployments = new ConcurrentHashMap<>();
   private final ScheduledExecutorService background =
-      Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("sluice-redis", true));
+      new ScheduledThreadPoolExecutor(
+          1,
+          new DefaultThreadFactory("sluice-redis", true),
+          // The default handler takes the pool's lock for its message, which an event loop must
+          // not.
+          (task, pool) -> {
+            throw new RejectedExecutionException("The connections to Redis are closed.");
+          });
   private final ClientResources resources;
   private final List<Runnable> beforeChecks = new CopyOnWriteArrayList<>();
   private volatile @Nullable Future<?> checks;
