@@ -2,6 +2,7 @@ package dev.sluice.auth;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sluice.core.internal.async.IntervalGate;
 import dev.sluice.core.internal.async.OffLoop;
 import dev.sluice.core.internal.config.Time;
 import java.time.Duration;
@@ -38,10 +39,10 @@ final class RefreshingJwtDecoder implements ReactiveJwtDecoder {
 
   private final Mono<ReactiveJwtDecoder> decoders;
   private final Time time;
+  private final IntervalGate refreshGate = new IntervalGate(RETRY_MICROS);
   private volatile Generation current;
   private volatile @Nullable String lastGoodToken;
   private Mono<Void> refresh = Mono.empty();
-  private long nextRefreshMicros = Long.MIN_VALUE;
 
   /** Each subscription to {@code decoders} gives one that has fetched no keys yet. */
   RefreshingJwtDecoder(ReactiveJwtDecoder first, Mono<ReactiveJwtDecoder> decoders, Time time) {
@@ -72,8 +73,7 @@ final class RefreshingJwtDecoder implements ReactiveJwtDecoder {
   /** The refresh that is under way or has just ended, or else a new one. It never fails. */
   private synchronized Mono<Void> refresh(String probe) {
     long now = time.micros();
-    if (now >= nextRefreshMicros) {
-      nextRefreshMicros = now + RETRY_MICROS;
+    if (refreshGate.tryPass(now)) {
       refresh =
           decoders
               .delayUntil(fresh -> fresh.decode(probe).onErrorComplete(BadJwtException.class))

@@ -1,10 +1,10 @@
 package dev.sluice.internal.http;
 
 import dev.sluice.core.StoreUnavailableException;
+import dev.sluice.core.internal.async.IntervalGate;
 import dev.sluice.core.internal.async.OffLoop;
 import dev.sluice.core.internal.config.Time;
 import java.security.Principal;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -20,7 +20,7 @@ import reactor.core.publisher.Mono;
 /** Answers for one filter of one route, and logs a sample: a line in ten seconds at most. */
 public final class Refusals {
   private static final Logger log = LoggerFactory.getLogger(Refusals.class);
-  private static final long QUIET = 10 * Time.SECOND;
+  private static final long LOG_INTERVAL_MICROS = 10 * Time.SECOND;
 
   private static final String REFUSED = Refusals.class.getName();
 
@@ -28,7 +28,7 @@ public final class Refusals {
   private final String filter;
   private final Time time;
   private final Listener listener;
-  private final AtomicLong quietUntil = new AtomicLong(Long.MIN_VALUE);
+  private final IntervalGate logGate = new IntervalGate(LOG_INTERVAL_MICROS);
   private final LongAdder sinceLastLine = new LongAdder();
 
   /** Is told of each problem that is sent. */
@@ -115,9 +115,7 @@ public final class Refusals {
   /** The arguments are turned into text only for the few refusals that are logged. */
   public void log(Object answer, Supplier<?> rule, Object key) {
     sinceLastLine.increment();
-    long now = time.micros();
-    long until = quietUntil.get();
-    if (now >= until && quietUntil.compareAndSet(until, now + QUIET)) {
+    if (logGate.tryPass(time.micros())) {
       long count = sinceLastLine.sumThenReset();
       OffLoop.run(
           () ->

@@ -3,6 +3,7 @@ package dev.sluice.internal.transport;
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
+import dev.sluice.core.internal.async.IntervalGate;
 import dev.sluice.core.internal.async.OffLoop;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.store.Caches;
@@ -19,7 +20,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -38,7 +38,7 @@ final class UnreachableAddresses {
   private static final int PROBE_TIMEOUT_MILLIS = 2_000;
 
   /** When each address is probed next. One that no request asks about is forgotten. */
-  private final Cache<SocketAddress, AtomicLong> nextProbeMicros =
+  private final Cache<SocketAddress, IntervalGate> probeGates =
       Caches.newBuilder().maximumSize(10_000).expireAfterAccess(Duration.ofMinutes(10)).build();
 
   private final TcpClient prober =
@@ -52,26 +52,24 @@ final class UnreachableAddresses {
   }
 
   void add(SocketAddress address) {
-    AtomicLong next = new AtomicLong(time.micros() + PROBE_INTERVAL_MICROS);
-    if (nextProbeMicros.asMap().put(address, next) == null) {
+    IntervalGate gate = IntervalGate.closed(PROBE_INTERVAL_MICROS, time.micros());
+    if (probeGates.asMap().put(address, gate) == null) {
       OffLoop.run(() -> log.warn("No connection can be made to the upstream {}", address));
     }
   }
 
   void remove(SocketAddress address) {
-    if (nextProbeMicros.asMap().remove(address) != null) {
+    if (probeGates.asMap().remove(address) != null) {
       OffLoop.run(() -> log.info("The upstream {} accepts connections again", address));
     }
   }
 
   boolean contains(SocketAddress address) {
-    AtomicLong next = nextProbeMicros.getIfPresent(address);
-    if (next == null) {
+    IntervalGate gate = probeGates.getIfPresent(address);
+    if (gate == null) {
       return false;
     }
-    long now = time.micros();
-    long due = next.get();
-    if (now >= due && next.compareAndSet(due, now + PROBE_INTERVAL_MICROS)) {
+    if (gate.tryPass(time.micros())) {
       prober
           .remoteAddress(() -> address)
           .connect()

@@ -1,6 +1,7 @@
 package dev.sluice.internal.usage;
 
 import dev.sluice.core.StoreUnavailableException;
+import dev.sluice.core.internal.async.IntervalGate;
 import dev.sluice.core.internal.async.OffLoop;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.redis.RedisLifecycle;
@@ -12,7 +13,6 @@ import java.time.LocalDate;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.apache.commons.text.StringEscapeUtils;
 import org.slf4j.Logger;
@@ -43,8 +43,8 @@ final class UsageWriter extends RedisLifecycle {
   private final List<Shard> shards;
   private final Counter dropped;
   private final Counter failedFlushes;
-  private final AtomicLong nextDropLogMicros = new AtomicLong(Long.MIN_VALUE);
-  private final AtomicLong nextFailureLogMicros = new AtomicLong(Long.MIN_VALUE);
+  private final IntervalGate dropLog = new IntervalGate(LOG_INTERVAL_MICROS);
+  private final IntervalGate failureLog = new IntervalGate(LOG_INTERVAL_MICROS);
 
   UsageWriter(
       UsageStore store,
@@ -72,25 +72,18 @@ final class UsageWriter extends RedisLifecycle {
       return true;
     }
     dropped.increment();
-    logIfDue(
-        nextDropLogMicros,
-        () ->
-            log.error(
-                "Usage is being lost: the memory for what the store has not yet taken is full."
-                    + " sluice_usage_dropped_total counts the requests."));
+    if (dropLog.tryPass(time.micros())) {
+      OffLoop.run(
+          () ->
+              log.error(
+                  "Usage is being lost: the memory for what the store has not yet taken is full."
+                      + " sluice_usage_dropped_total counts the requests."));
+    }
     return false;
   }
 
   private int pending() {
     return shards.stream().mapToInt(shard -> shard.buffer.size()).sum();
-  }
-
-  private void logIfDue(AtomicLong nextMicros, Runnable logging) {
-    long now = time.micros();
-    long due = nextMicros.get();
-    if (now >= due && nextMicros.compareAndSet(due, now + LOG_INTERVAL_MICROS)) {
-      OffLoop.run(logging);
-    }
   }
 
   /** The server has drained, and Redis is still connected. */
@@ -156,11 +149,12 @@ final class UsageWriter extends RedisLifecycle {
     private void retryFlush(Throwable failure) {
       time.after(RETRY_DELAY_MICROS, this::flush);
       failedFlushes.increment();
-      logIfDue(
-          nextFailureLogMicros,
-          () ->
-              log.warn(
-                  "Usage is kept in memory until the store takes it: {}", failure.getMessage()));
+      if (failureLog.tryPass(time.micros())) {
+        OffLoop.run(
+            () ->
+                log.warn(
+                    "Usage is kept in memory until the store takes it: {}", failure.getMessage()));
+      }
     }
 
     /** Sends what the buffer holds now, one batch after the other. */

@@ -1,4 +1,4 @@
-/** Small additions to Reactor. */
+/** Small additions to Reactor, and helpers for code that must not block. */
 @NullMarked
 package dev.sluice.core.internal.async;
 

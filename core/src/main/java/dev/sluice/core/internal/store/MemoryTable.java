@@ -3,6 +3,7 @@ package dev.sluice.core.internal.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.core.StoreUnavailableException;
+import dev.sluice.core.internal.async.IntervalGate;
 import dev.sluice.core.internal.config.Time;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +41,7 @@ public final class MemoryTable<E extends MemoryTable.Expiring> {
   }
 
   private final Map<String, E> entries = new ConcurrentHashMap<>();
-  private final AtomicLong sweepAtMicros = new AtomicLong(Long.MIN_VALUE);
+  private final IntervalGate sweepGate = new IntervalGate(SWEEP_INTERVAL_MICROS);
   private final AtomicLong bytes = new AtomicLong();
   private final Time time;
   private final Supplier<E> newEntry;
@@ -103,8 +104,7 @@ public final class MemoryTable<E extends MemoryTable.Expiring> {
   }
 
   private void sweepIfDue(long now) {
-    long due = sweepAtMicros.get();
-    if (now >= due && sweepAtMicros.compareAndSet(due, now + SWEEP_INTERVAL_MICROS)) {
+    if (sweepGate.tryPass(now)) {
       time.after(
           0,
           () ->
