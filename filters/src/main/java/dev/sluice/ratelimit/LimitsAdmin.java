@@ -14,17 +14,14 @@ import dev.sluice.internal.activity.KeyLookup.KeyActivity;
 import dev.sluice.internal.activity.Refusal;
 import dev.sluice.internal.admin.AdminRequest;
 import dev.sluice.internal.admin.AdminResource;
-import dev.sluice.internal.admin.FilterView;
 import dev.sluice.internal.config.LiveRoutes;
 import dev.sluice.internal.key.UserPlans;
 import dev.sluice.internal.usage.CountReader;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -95,7 +92,7 @@ record LimitsAdmin(
           view.applies,
           view.filter.shadow(),
           view.filter.label(),
-          unitOf(view.filter),
+          RateLimitViews.unitOf(view.filter),
           Math.max(0, balance.available()),
           balance.leased(),
           Time.seconds(balance.fullInMicros()));
@@ -112,44 +109,6 @@ record LimitsAdmin(
   public Map<String, Operation> operations() {
     return Map.of(
         "GET limits/NAME?key&id&plan", this::read, "DELETE limits/NAME?key&id", this::reset);
-  }
-
-  @Override
-  public Optional<FilterView> describe(Object settings) {
-    if (!(settings instanceof RateLimitSettings filter)) {
-      return Optional.empty();
-    }
-    Map<String, List<String>> plans = new LinkedHashMap<>();
-    filter.plans().byName().forEach((plan, limiter) -> plans.put(plan, textOf(limiter)));
-    FilterView.RateLimit limits =
-        new FilterView.RateLimit(
-            textOf(filter.plans().defaultLimiter()),
-            plans,
-            filter.shadow(),
-            filter.label(),
-            textOf(filter.cost()),
-            unitOf(filter),
-            TimeUnit.MICROSECONDS.toMillis(filter.waitMicros()));
-    return Optional.of(
-        FilterView.keyed(filter.name(), filter.key()).with(limits).when(filter.when()));
-  }
-
-  private static List<String> textOf(RateLimiter limiter) {
-    return limiter.config().limits().stream().map(Limit::toString).toList();
-  }
-
-  private static String textOf(Cost cost) {
-    if (cost instanceof Cost.Fixed fixed) {
-      return Long.toString(fixed.tokens());
-    }
-    return cost instanceof Cost.FromRequest given ? given.source().toString() : "llm-tokens";
-  }
-
-  private static String unitOf(RateLimitSettings filter) {
-    if (textOf(filter.cost()).equals("llm-tokens")) {
-      return "tokens";
-    }
-    return filter.hasCost() ? "cost" : "requests";
   }
 
   private Mono<KeyLimits> read(AdminRequest request) {
