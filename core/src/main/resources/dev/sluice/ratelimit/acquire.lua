@@ -3,7 +3,8 @@
 -- corrects a charge, charges what was spent in an outage, bans, admits requests and grants a new
 -- lease. A part whose arguments are zero is skipped. TokenLease.java explains leases; StoreRequest.java
 -- and StoreResult.java describe the arguments and the result. Times are in microseconds.
--- Returns nothing if it has only removed a batch of expired log entries: the caller repeats it.
+-- Returns the result as packed doubles; or nothing if it has only removed a batch of expired log
+-- entries, and the caller repeats it.
 -- KEYS  see limit-args.lua
 -- ARGV  the signal channel; then, as packed doubles, the request, the costs, and each limit
 local INSUFFICIENT, HELD, RECALLED = 0, 1, 2
@@ -16,7 +17,7 @@ local lease_id, wanted, recall_timeout, processes, may_be_exclusive, long_lived,
   struct.unpack('>ddddddddddddddd', ARGV[2])
 
 local buckets = key_state.read(KEYS[1])
-local limits, behind = limit_args.open(key_state, buckets, 4, now, returned_id)
+local limits, behind = limit_args.open(key_state, buckets, 4, now, processes, returned_id)
 if behind then
   key_state.write(KEYS[1], buckets, now, 0, true)
   return {}
@@ -36,7 +37,8 @@ end
 -- Ends the last lease, and applies the corrections.
 local owed = charge_id > 0 and require('ratelimit/receipts').record(buckets, charge_id, confirmed, total, now) or 0
 local tokens_returned, recall_pending, has_leases, available = refund > 0, false, false, math.huge
-for index, limit in ipairs(limits) do
+for index = 1, #limits do
+  local limit = limits[index]
   local bucket, algorithm = limit.bucket, limit.algorithm
   local refill_age, first_half_age, still_used = struct.unpack('>ddd', ARGV[2], per_limit + 24 * (index - 1))
   for i = #bucket.leases, 1, -1 do
@@ -67,15 +69,13 @@ end
 local banned_for = key_state.banned_for(buckets, now)
 
 -- Whoever takes tokens recalls an exclusive lease, and requests wait for its return.
-local leases = (has_leases or wanted > 0) and require('ratelimit/leases')
+local recalls = has_leases and require('ratelimit/recalls')
 local affects_holders = has_leases and (#ARGV[3] > 0 or refund < 0 or owed > 0)
 local recalled, must_wait = false, false
 if affects_holders then
-  recalled = leases.recall_if(limits, now, function(lease, limit)
-    return leases.is_exclusive(lease, limit, processes)
-  end)
-  must_wait = leases.any(limits, function(lease, limit)
-    return is_awaited(lease) and leases.is_exclusive(lease, limit, processes)
+  recalled = recalls.recall_if(limits, now, recalls.is_exclusive)
+  must_wait = recalls.any(limits, function(lease, limit)
+    return is_awaited(lease) and recalls.is_exclusive(lease, limit)
   end)
 end
 
@@ -92,10 +92,11 @@ end
 -- Sizes the new lease. It is never too small for another request.
 local leased = (refused or recall_pending) and 0 or math.min(wanted, available - spent)
 local leases_would_cover = refused and banned_for == 0
-for _, limit in ipairs(limits) do
+for i = 1, #limits do
+  local limit = limits[i]
   spend(limit, spent)
   if leased > 0 then
-    leased = math.min(leased, leases.max_size(limit, processes, may_be_exclusive > 0))
+    leased = math.min(leased, require('ratelimit/leases')(limit, processes, may_be_exclusive > 0))
   end
   leases_would_cover = leases_would_cover and limit.burst - limit.bucket.used + limit.bucket.leased >= cost
 end
@@ -107,27 +108,27 @@ end
 -- know too little of what has been taken, or if they are costly to account for.
 local awaits_leases = leases_would_cover and recall_timeout > 0
 if affects_holders and not recalled then
-  recalled = leases.recall_if(limits, now, function(lease, limit)
-    return awaits_leases or leases.is_stale(lease, limit, leased, now) or leases.has_long_history(limit)
+  recalled = recalls.recall_if(limits, now, function(lease, limit)
+    return awaits_leases or recalls.is_stale(lease, limit, leased, now) or recalls.has_long_history(limit)
   end)
 end
 if recalled then
   leased = 0
 end
 local other_leases = leases_would_cover and HELD or INSUFFICIENT
-if must_wait or awaits_leases and leases.any(limits, is_awaited) then
+if must_wait or awaits_leases and recalls.any(limits, is_awaited) then
   other_leases = RECALLED
 end
 
-local result, ttl = { admitted, leased, other_leases, banned_for }, banned_for
-for i, limit in ipairs(limits) do
-  local bucket = limit.bucket
+local result, ttl = struct.pack('>dddd', admitted, leased, other_leases, banned_for), banned_for
+for i = 1, #limits do
+  local limit = limits[i]
   if leased > 0 then
-    key_state.add_lease(bucket, lease_id, leased, long_lived > 0, now)
+    key_state.add_lease(limit.bucket, lease_id, leased, long_lived > 0, now)
   end
   local full_in = limit_args.time_until(limit, limit.burst, now)
-  result[3 * i + 2], result[3 * i + 3] = limit.burst - bucket.used, full_in
-  result[3 * i + 4] = refused and limit_args.time_until(limit, cost, now) or 0
+  local retry_in = refused and limit_args.time_until(limit, cost, now) or 0
+  result = result .. struct.pack('>ddd', limit.burst - limit.bucket.used, full_in, retry_in)
   ttl = math.max(ttl, full_in)
 end
 

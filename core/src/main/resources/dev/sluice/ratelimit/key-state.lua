@@ -12,20 +12,17 @@ local BAN = 0 -- the tag of a bucket whose timestamp is the end of a ban
 local KEEP_TTL = -2 ^ 48 -- the tag of the receipt of nothing
 local SHORT_EXPIRY = 7000000 -- a short lease's lifetime, and 2 s for its return to arrive
 local LONG_EXTENSION = 25000000
-local key_state = {}
 
-local function new_bucket(tag, timestamp)
-  return { tag = tag, used = 0, timestamp = timestamp, leases = {}, leased = 0 }
+local function new_bucket(tag, used, timestamp)
+  return { tag = tag, used = used, timestamp = timestamp, leases = {}, leased = 0 }
 end
 
 -- Returns the buckets in their stored order.
-function key_state.read(key)
+local function read(key)
   local buckets, stored = {}, redis.call('GET', key)
-  local values = stored and { cmsgpack.unpack(stored) } or {}
-  local i = 1
-  while values[i] do
-    local bucket = new_bucket(values[i], values[i + 2])
-    bucket.used = values[i + 1]
+  local values, i = stored and { cmsgpack.unpack(stored) }, 1
+  while values and values[i] do
+    local bucket = new_bucket(values[i], values[i + 1], values[i + 2])
     i = i + 3
     local extra = values[i]
     if type(extra) == 'table' then
@@ -49,32 +46,32 @@ function key_state.read(key)
 end
 
 local function find(buckets, tag)
-  for _, bucket in ipairs(buckets) do
-    if bucket.tag == tag then
-      return bucket
+  for i = 1, #buckets do
+    if buckets[i].tag == tag then
+      return buckets[i]
     end
   end
 end
 
-function key_state.find_or_add(buckets, tag, now)
+local function find_or_add(buckets, tag, now)
   local bucket = find(buckets, tag)
   if not bucket then
-    bucket = new_bucket(tag, now)
+    bucket = new_bucket(tag, 0, now)
     buckets[#buckets + 1] = bucket
   end
   return bucket
 end
 
-function key_state.ban(buckets, ends_at)
-  key_state.find_or_add(buckets, BAN, ends_at).timestamp = ends_at
+local function ban(buckets, ends_at)
+  find_or_add(buckets, BAN, ends_at).timestamp = ends_at
 end
 
-function key_state.banned_for(buckets, now)
-  local ban = find(buckets, BAN)
-  return ban and math.max(0, ban.timestamp - now) or 0
+local function banned_for(buckets, now)
+  local bucket = find(buckets, BAN)
+  return bucket and math.max(0, bucket.timestamp - now) or 0
 end
 
-function key_state.add_lease(bucket, id, tokens, long_lived, now)
+local function add_lease(bucket, id, tokens, long_lived, now)
   bucket.idle = bucket.leases[1] and bucket.idle or {}
   bucket.leases[#bucket.leases + 1] = {
     id = id,
@@ -88,7 +85,7 @@ function key_state.add_lease(bucket, id, tokens, long_lived, now)
 end
 
 -- The lease's tokens count as spent from here on. It may have ended with its window already.
-function key_state.remove_lease(bucket, index)
+local function remove_lease(bucket, index)
   local lease = table.remove(bucket.leases, index)
   bucket.leased = bucket.leased - (lease and lease.tokens or 0)
 end
@@ -100,7 +97,8 @@ local function pack(bucket)
     return cmsgpack.pack(bucket.tag, bucket.used, bucket.timestamp)
   end
   local extra = { bucket.leases[1] and bucket.idle, b = burst or nil, f = bucket.former }
-  for i, lease in ipairs(bucket.leases) do
+  for i = 1, #bucket.leases do
+    local lease = bucket.leases[i]
     local stored_at = lease.expires_at - SHORT_EXPIRY
     extra[4 * i - 2] = stored_at > lease.granted_at and -lease.id or lease.id
     extra[4 * i - 1], extra[4 * i] = lease.tokens, stored_at
@@ -111,11 +109,12 @@ end
 
 -- Stores the buckets until `ttl` after their last lease expires. The counts of limits that the caller
 -- does not have may need longer.
-function key_state.write(key, buckets, now, ttl, has_others)
-  local packed, leased_until = {}, now
-  for _, bucket in ipairs(buckets) do
+local function write(key, buckets, now, ttl, has_others)
+  local packed, leased_until = '', now
+  for index = 1, #buckets do
+    local bucket = buckets[index]
     if bucket.tag >= 0 or bucket.timestamp > now then
-      packed[#packed + 1] = pack(bucket)
+      packed = packed .. pack(bucket)
       has_others = has_others or bucket.former
       for i = 1, #bucket.leases do
         leased_until = math.max(leased_until, bucket.leases[i].expires_at)
@@ -123,13 +122,21 @@ function key_state.write(key, buckets, now, ttl, has_others)
     end
   end
   if leased_until > now + SHORT_EXPIRY then
-    packed[#packed + 1] = cmsgpack.pack(KEEP_TTL, 0, leased_until)
+    packed = packed .. cmsgpack.pack(KEEP_TTL, 0, leased_until)
   end
   local millis = math.ceil((leased_until - now + ttl) / 1000) + 1000
   if has_others then
     millis = math.max(millis, redis.call('PTTL', key))
   end
-  redis.call('SET', key, table.concat(packed), 'PX', millis)
+  redis.call('SET', key, packed, 'PX', millis)
 end
 
-return key_state
+return {
+  read = read,
+  write = write,
+  find_or_add = find_or_add,
+  ban = ban,
+  banned_for = banned_for,
+  add_lease = add_lease,
+  remove_lease = remove_lease,
+}

@@ -53,6 +53,9 @@ final class Waiters {
    * that those behind the first that does not fit need no second call.
    */
   List<Long> nextBatch() {
+    if (queue.size() == 1) {
+      return List.of(queue.get(0).cost);
+    }
     List<Waiter> batch = queue.subList(0, Math.min(queue.size(), MAX_BATCH));
     batch.sort(CHEAPEST_FIRST);
     return batch.stream().map(waiter -> waiter.cost).toList();

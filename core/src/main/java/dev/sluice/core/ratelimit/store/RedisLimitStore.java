@@ -188,15 +188,18 @@ public final class RedisLimitStore implements LimitStore {
   }
 
   private static StoreResult result(Reply reply) {
-    int admitted = (int) reply.number();
-    long leased = reply.number();
-    OtherLeases otherLeases = OTHER_LEASES_BY_CODE.get((int) reply.number());
-    long bannedForMicros = reply.number();
-    List<LimitState> limits = new ArrayList<>(2);
-    while (reply.hasMore()) {
-      limits.add(new LimitState(reply.number(), reply.number(), reply.number()));
+    ByteBuffer packed = ByteBuffer.wrap(reply.bytes());
+    int admitted = (int) packed.getDouble();
+    long leased = (long) packed.getDouble();
+    OtherLeases otherLeases = OTHER_LEASES_BY_CODE.get((int) packed.getDouble());
+    long bannedForMicros = (long) packed.getDouble();
+    LimitState[] limits = new LimitState[packed.remaining() / (3 * Double.BYTES)];
+    for (int i = 0; i < limits.length; i++) {
+      limits[i] =
+          new LimitState(
+              (long) packed.getDouble(), (long) packed.getDouble(), (long) packed.getDouble());
     }
-    return new StoreResult(admitted, leased, otherLeases, bannedForMicros, limits);
+    return new StoreResult(admitted, leased, otherLeases, bannedForMicros, List.of(limits));
   }
 
   @Override

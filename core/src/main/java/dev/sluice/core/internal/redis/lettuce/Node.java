@@ -3,6 +3,7 @@ package dev.sluice.core.internal.redis.lettuce;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.core.StoreUnavailableException;
+import dev.sluice.core.internal.async.Monos;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.redis.Durability;
 import dev.sluice.core.internal.redis.NodeState;
@@ -91,8 +92,7 @@ final class Node {
           if (!breaker.tryAcquirePermission()) {
             return Mono.error(unreachable());
           }
-          return connected(timeouts.forCall(durability), breaker)
-              .flatMap(command)
+          return Monos.flatMapInline(connected(timeouts.forCall(durability), breaker), command)
               .doOnSuccess(result -> breaker.onSuccess(0, TimeUnit.NANOSECONDS))
               .onErrorMap(e -> translate(e, breaker, followRedirects));
         });
@@ -101,15 +101,14 @@ final class Node {
   /** Whether the server is to blame for a slow connect is for the connect itself to find out. */
   private Mono<NodeConnections> connected(Duration timeout, CircuitBreaker breaker) {
     CompletableFuture<NodeConnections> opening = connections();
-    Mono<NodeConnections> open = Futures.await(() -> opening);
     if (opening.isDone() && !opening.isCompletedExceptionally()) {
-      return open;
+      return Mono.just(opening.join());
     }
     Mono<NodeConnections> giveUp =
         Mono.<NodeConnections>error(this::unreachable)
             .doOnError(failure -> breaker.onError(0, TimeUnit.NANOSECONDS, failure));
-    return open.onErrorMap(
-            e -> e instanceof StoreUnavailableException ? e : new NotSentException(e))
+    return Futures.await(() -> opening)
+        .onErrorMap(e -> e instanceof StoreUnavailableException ? e : new NotSentException(e))
         .timeout(
             Mono.delay(timeout.dividedBy(CONNECT_WAIT_STEPS)).repeat(CONNECT_WAIT_STEPS - 1).last(),
             giveUp);
