@@ -153,6 +153,7 @@ final class LocalBucket {
     recalledDuringCall = false;
     tokensReturnedDuringCall = false;
     List<Long> costs = waiters.nextBatch();
+    LeaseReturn previous = closeLease(nowMicros);
     int processes = store.instances();
     LeaseSizer.Size wanted =
         closed
@@ -168,7 +169,7 @@ final class LocalBucket {
             processes,
             nowMicros >= sharedUntilMicros,
             wanted.longLived());
-    return fallback.request(costs, next, closeLease(nowMicros));
+    return fallback.request(costs, next, previous);
   }
 
   private void onReply(Acquire request, StoreResult result, long requestedAtMicros) {
@@ -312,6 +313,7 @@ final class LocalBucket {
     leaseTimer.dispose();
     LeaseReturn returned = open.close(nowMicros);
     fallback.onLeaseClosed(returned.unspent());
+    leaseSizer.recordLeaseUse(open.tokens() - returned.unspent());
     return returned;
   }
 }

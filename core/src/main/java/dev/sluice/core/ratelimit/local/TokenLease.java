@@ -58,8 +58,8 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * <p>So shared leases together hold 2% of the burst, or 4% if next to nothing was used when they
- * were granted. The store recalls them once a holder's idea of what is left is 4% of the burst too
- * high.
+ * were granted. The store (recalls.lua) recalls them once a holder's idea of what is left is 4% of
+ * the burst too high.
  *
  * <h2>Example</h2>
  *
@@ -121,6 +121,11 @@ final class TokenLease {
     this.expiresAtMicros = grant.requestedAtMicros() + lifetime;
   }
 
+  /** How many were granted. */
+  long tokens() {
+    return grant.result().leased();
+  }
+
   /** Whether all its limits are windows that end when it does, so that a return would be no use. */
   boolean endsWithItsWindows() {
     long lifetime = expiresAtMicros - grant.requestedAtMicros();
@@ -139,7 +144,7 @@ final class TokenLease {
       if (before < cost || nowMicros >= expiresAtMicros) {
         return null;
       }
-      raiseRefillStarts(grant.result().leased() - before, nowMicros);
+      raiseRefillStarts(tokens() - before, nowMicros);
     } while (!unspent.compareAndSet(before, before - cost));
 
     List<LimitStatus> statuses = new ArrayList<>(refillStartMicros.length());
@@ -159,7 +164,7 @@ final class TokenLease {
     long remaining = grant.state(index).available() + left;
     long fullIn = grant.state(index).fullInMicros() - age;
     if (limit.algorithm() == Algorithm.TOKEN_BUCKET) {
-      long spent = grant.result().leased() - left;
+      long spent = tokens() - left;
       long refillAge = Math.max(0, nowMicros - refillStartMicros.get(index));
       remaining =
           Math.min(
@@ -173,12 +178,12 @@ final class TokenLease {
 
   /** Takes back tokens of an admission, if this lease paid for it and is still open. */
   @SuppressWarnings("ReferenceEquality") // A reply grants one lease.
-  boolean tryRefund(BucketDecision admission, long tokens) {
+  boolean tryRefund(BucketDecision admission, long refund) {
     if (admission.tier() != Tier.LOCAL || admission.source() != grant) {
       return false;
     }
-    LongPredicate fits = before -> before != CLOSED && before + tokens <= grant.result().leased();
-    return fits.test(unspent.getAndUpdate(before -> fits.test(before) ? before + tokens : before));
+    LongPredicate fits = before -> before != CLOSED && before + refund <= tokens();
+    return fits.test(unspent.getAndUpdate(before -> fits.test(before) ? before + refund : before));
   }
 
   /** Ends the lease. Only its bucket calls this, once. */
@@ -202,7 +207,7 @@ final class TokenLease {
       double refillMicros = (double) spentBefore * limit.period().micros() / limit.count();
       long start = nowMicros - (long) Math.min(LONG_LIFETIME_MICROS, refillMicros);
       raise(refillStartMicros, i, start);
-      if (2 * spentBefore < grant.result().leased()) {
+      if (2 * spentBefore < tokens()) {
         raise(firstHalfStartMicros, i, start);
       }
     }

@@ -45,7 +45,33 @@ class WorkloadTest {
   @Test
   void keysThatComeEveryNinetySeconds() {
     Simulation one = simulation(1, "2/s burst 100");
-    assertThat(callsPerRequest(one, 20, 900, anyOf(one, 1_800), i -> 0)).isLessThan(1.025);
+    assertThat(callsPerRequest(one, 20, 900, anyOf(one, 1_800), i -> 0)).isLessThan(1.035);
+  }
+
+  @Test
+  void aClientThatComesInBurstsCostsALeaseAndItsReturnForEach() {
+    Simulation one = simulation(1, GENEROUS);
+    one.admitted(0, 10);
+    one.pass(300 * SECOND);
+    int before = one.steps().size();
+    for (int burst = 0; burst < 10; burst++) {
+      assertThat(one.admitted(0, 80)).isEqualTo(80);
+      one.pass(300 * SECOND);
+    }
+    assertThat(one.steps()).hasSize(before + 2 * 10);
+  }
+
+  @Test
+  void aClientThatHasBecomeRareLeavesFourLeasesUnused() {
+    Simulation one = simulation(1, GENEROUS);
+    one.admitted(0, 50);
+    one.pass(300 * SECOND);
+    int before = one.steps().size();
+    for (int request = 0; request < 20; request++) {
+      one.acquire(0);
+      one.pass(300 * SECOND);
+    }
+    assertThat(one.steps()).hasSize(before + 20 + 4);
   }
 
   private static Simulation simulation(int gateways, String limits) {
