@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Tag;
@@ -48,7 +49,12 @@ class UpstreamConnectionsTest extends ServiceTest {
               .addTo("http://127.0.0.1:" + impatient.port(), "/early/**")
               .addTo(upstream.url(), "/upload/**")
               .metadata("response-timeout: 300"),
-          MEMORY);
+          MEMORY,
+          clientSettings());
+
+  Map<String, String> clientSettings() {
+    return Map.of();
+  }
 
   private static void answer(RawUpstream.Request request) throws IOException {
     String own = ok(request.target());
@@ -62,6 +68,8 @@ class UpstreamConnectionsTest extends ServiceTest {
         request.pause(50);
         request.write(ok("forged"));
       }
+      case "closing" -> request.write(ok("x", "Connection: close"));
+      case "old-version" -> request.write("HTTP/1.0 200 OK\r\nContent-Length: 1\r\n\r\nx");
       case "short-lived" -> request.write(ok("", "Keep-Alive: max=9, timeout=1"));
       case "long-lived" -> request.write(ok("", "Keep-Alive: timeout=30"));
       case "stale" -> {
@@ -195,6 +203,35 @@ class UpstreamConnectionsTest extends ServiceTest {
         .isEqualTo(List.of(true, false).subList(0, sends));
   }
 
+  @ParameterizedTest
+  @CsvSource({"GET,", "DELETE,", "POST, 0", "OPTIONS, 0"})
+  void aRequestOnAReusedConnectionGetsItsHostAndFraming(String method, @Nullable String length)
+      throws IOException {
+    String target = "/plain/framing/" + method;
+    try (RawClient client = connect()) {
+      client.send("GET", "/plain/warm").read();
+      assertThat(client.send(method, target).read()).isEqualTo("200 " + target);
+    }
+
+    RawUpstream.Request sent = raw.requests(target).get(0);
+    assertThat(sent.isOnReusedConnection()).isTrue();
+    assertThat("http://" + sent.header("Host")).isEqualTo(raw.url());
+    assertThat(sent.header("Content-Length")).isEqualTo(length);
+    assertThat(sent.header("Transfer-Encoding")).isNull();
+    assertThat(sent.header("User-Agent")).isNull();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"closing", "old-version"})
+  void aConnectionThatTheUpstreamWillCloseIsNotUsedAgain(String answer) throws IOException {
+    try (RawClient client = connect()) {
+      assertThat(client.send("POST", "/plain/" + answer).read()).isEqualTo("200 x");
+      await()
+          .atMost(Duration.ofSeconds(2))
+          .until(raw.requests("/plain/" + answer).get(0)::isClosed);
+    }
+  }
+
   @Test
   void aResponseHeadMayHave64Kilobytes() {
     assertThat(gateway.http().get("/plain/cookies").header("Set-Cookie")).hasSize(64_002);
@@ -267,6 +304,7 @@ class UpstreamConnectionsTest extends ServiceTest {
             start(
                 Routes.to(upstream).add("/few/**").addTo(raw.url(), "/old/**"),
                 MEMORY,
+                clientSettings(),
                 Map.of(pool + "max-connections", "2", pool + "max-life-time", "300ms"));
         RawClient client = new RawClient(small.url())) {
       assertThat(Crowd.tally(Crowd.run(12, 12, i -> small.http().get("/few/x?sleep=50"))))

@@ -9,9 +9,12 @@ import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.netty.Connection;
 import reactor.netty.http.server.HttpServerRequest;
+import reactor.netty.http.server.HttpServerResponse;
 
 /** Questions that several filters ask of a request. */
 public final class Requests {
@@ -33,6 +36,16 @@ public final class Requests {
       Object wire = ServerHttpRequestDecorator.getNativeRequest(request);
       return wire instanceof HttpServerRequest netty ? netty : null;
     } catch (IllegalStateException mock) {
+      return null;
+    }
+  }
+
+  /** The same for a response. Null also for that of a request which no client has sent. */
+  public static @Nullable HttpServerResponse onTheWire(ServerHttpResponse response) {
+    try {
+      Object wire = ServerHttpResponseDecorator.getNativeResponse(response);
+      return wire instanceof HttpServerResponse netty ? netty : null;
+    } catch (IllegalStateException noClient) {
       return null;
     }
   }

@@ -3,13 +3,14 @@ package dev.sluice.internal.transport;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sluice.internal.channel.Channels;
+import dev.sluice.internal.channel.SilenceTimer;
 import dev.sluice.internal.http.RequestBody;
 import dev.sluice.internal.http.Result;
 import dev.sluice.internal.transport.UpstreamException.Stage;
 import dev.sluice.internal.transport.UpstreamRequest.Kind;
 import dev.sluice.internal.transport.UpstreamRequest.Timeouts;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufHolder;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
@@ -17,18 +18,15 @@ import io.netty.handler.codec.DecoderException;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponse;
-import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.HttpResponseStatus;
 import java.nio.channels.ClosedChannelException;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
-import org.reactivestreams.Publisher;
-import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 import reactor.netty.Connection;
-import reactor.netty.NettyOutbound;
-import reactor.netty.http.client.HttpClientRequest;
 import reactor.netty.http.client.HttpClientResponse;
 import reactor.util.context.Context;
 
@@ -38,7 +36,7 @@ import reactor.util.context.Context;
  * <p>Everything happens on the connection's event loop, a cancel too. So a connection is closed
  * only while it is still this request's, and never after it has gone back to the pool.
  */
-final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
+final class Attempt implements Transfer.Listener, Http1Connection.Listener, StreamedBody.Source {
   private enum State {
     CONNECTING,
     AWAITING_HEAD,
@@ -53,24 +51,20 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
   private final EventLoop loop;
   private final Origin.Pool pool;
   private final MonoSink<UpstreamResponse> sink;
-  private final Context context;
+
   private final @Nullable AttemptLog log;
   private final SilenceTimer timer;
-  private final ClearableSender sender = new ClearableSender(this::send);
+  private final Transfer transfer;
 
   private State state = State.CONNECTING;
   private ResponseTap tap = ResponseTap.NONE;
   private @Nullable Bulkhead bulkhead;
-  private @Nullable Disposable subscription;
-  private @Nullable Connection connection;
-  private @Nullable BodySender bodySender;
   private @Nullable StreamedBody streamedBody;
   private @Nullable Throwable failure;
   private @Nullable ResponseBody delivered;
   private boolean mayBeStale;
   private boolean endsWithClose;
   private boolean reading = true;
-  private boolean hasTrailers;
 
   private Attempt(
       UpstreamRequest request,
@@ -83,9 +77,10 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
     this.pool = pool;
     this.loop = loop;
     this.sink = sink;
-    this.context = Context.of(sink.contextView());
+    Context context = Context.of(sink.contextView());
     this.log = AttemptLog.in(context);
     this.timer = new SilenceTimer(loop, this::onSilence);
+    this.transfer = origin.newTransfer(loop, pool, this, context);
   }
 
   /** Gives the response, on the loop, when its head has arrived. */
@@ -125,19 +120,16 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
       return;
     }
     bulkhead = entered;
-    subscription =
-        origin
-            .client(loop, pool, request)
-            .headers(headers -> headers.add(request.headers()))
-            .request(request.method())
-            .uri(request.target())
-            .send(sender)
-            .responseConnection(this::receive)
-            .subscribe(null, this::onError, null, context);
+    transfer.start();
   }
 
-  private Publisher<Void> send(HttpClientRequest outgoing, NettyOutbound outbound) {
-    Channel connected = ((Connection) outgoing).channel();
+  @Override
+  public UpstreamRequest request() {
+    return request;
+  }
+
+  @Override
+  public boolean onConnected(Channel connected, HttpMethod method) {
     boolean isRedirect = state == State.AWAITING_HEAD; // which a customizer may have switched on
     if (!connected.isActive() || (isRedirect && !(request.body() instanceof RequestBody.Whole))) {
       abort(
@@ -146,16 +138,18 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
       abort(new CancellationException("The request was given up before it was sent"));
     }
     if (state == State.ENDED) {
-      return sender.apply(outgoing, outbound); // which has been cleared
+      return false;
     }
     state = State.AWAITING_HEAD;
-    connection = (Connection) outgoing;
-    mayBeStale = origin.prepare(connected, pool, outgoing.method(), this) && !isRedirect;
-    origin.removeMadeUpHeaders(request, outgoing.requestHeaders());
+    mayBeStale = origin.prepare(connected, pool, method, this) && !isRedirect;
     timer.start(
         request.kind() == Kind.GRPC ? timeouts().streamMicros() : timeouts().responseMicros());
-    bodySender = new BodySender(connected, timer::noteActivity, this::abort);
-    return bodySender.send(request.body(), outgoing.requestHeaders(), outbound);
+    return true;
+  }
+
+  @Override
+  public void onUploadProgress() {
+    timer.noteActivity();
   }
 
   private boolean trySend() {
@@ -170,61 +164,55 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
     timer.noteActivity();
   }
 
-  private Mono<Void> receive(HttpClientResponse head, Connection receiving) {
+  @Override
+  public boolean onHead(
+      HttpResponseStatus status, HttpHeaders headers, @Nullable HttpClientResponse original) {
     if (state != State.AWAITING_HEAD) {
-      return Mono.empty();
+      return false;
     }
-    HttpHeaders headers = head.responseHeaders();
     String coding = headers.get(HttpHeaderNames.TRANSFER_ENCODING);
-    int status = head.status().code();
-    if (status < 200 || status > 999 || (coding != null && !coding.equalsIgnoreCase("chunked"))) {
-      onError(new DecoderException("Status " + status + " with transfer coding " + coding));
-      return Mono.empty();
+    int code = status.code();
+    if (code < 200 || code > 999 || (coding != null && !coding.equalsIgnoreCase("chunked"))) {
+      onError(new DecoderException("Status " + code + " with transfer coding " + coding));
+      return false;
     }
     state = State.RECEIVING_BODY;
     boolean isStream = Result.isStream(headers.get(HttpHeaderNames.CONTENT_TYPE));
     timer.start(isStream ? timeouts().streamMicros() : timeouts().responseMicros());
     String length = headers.get(HttpHeaderNames.CONTENT_LENGTH);
-    tap.onHead(status, headers);
+    tap.onHead(code, headers);
     boolean keepsLength = length != null && headers.contains(HttpHeaderNames.CONTENT_LENGTH);
     StreamedBody body =
         new StreamedBody(loop, this, keepsLength ? Long.parseLong(length) : -1, isStream);
     streamedBody = body;
-    endsWithClose = length == null && coding == null && status != 204 && channel().parent() == null;
-    if (length == null || !head.version().equals(HttpVersion.HTTP_1_1)) {
-      head.trailerHeaders().subscribe(trailers -> hasTrailers = !trailers.isEmpty());
-    }
-    // With unbounded demand Reactor Netty queues nothing; setReading stops the socket instead.
-    receiving
-        .inbound()
-        .receiveObject()
-        .subscribe(content -> onContent(body, content), this::onError, this::onComplete);
+    endsWithClose = length == null && coding == null && code != 204 && channel().parent() == null;
     // Most bodies are in the bytes that are being decoded now, and can then go out with the head.
-    loop.execute(() -> deliver(head, body));
-    return Mono.empty();
+    loop.execute(
+        () -> {
+          if (failure != null) {
+            sink.error(failure);
+          } else {
+            deliver(
+                new UpstreamResponse(
+                    origin.endpoint(), status, headers, body.wholeIfEnded(), original));
+          }
+        });
+    return true;
   }
 
-  private void onContent(StreamedBody body, Object content) {
-    ByteBuf bytes = ((ByteBufHolder) content).content();
+  @Override
+  public void onContent(ByteBuf bytes) {
     if (state == State.RECEIVING_BODY && bytes.isReadable()) {
       timer.noteActivity();
-      body.add(tap.onChunk(ByteBufUtil.getBytes(bytes)));
+      requireNonNull(streamedBody).add(tap.onChunk(ByteBufUtil.getBytes(bytes)));
     }
   }
 
-  private void deliver(HttpClientResponse head, StreamedBody body) {
-    if (failure != null) {
-      sink.error(failure);
-      return;
+  @Override
+  public void onTrailers(HttpHeaders trailers) {
+    if (state == State.RECEIVING_BODY) {
+      requireNonNull(streamedBody).setTrailers(trailers);
     }
-    boolean isWhole = state == State.ENDED && !hasTrailers;
-    deliver(
-        new UpstreamResponse(
-            origin.endpoint(),
-            head.status(),
-            head.responseHeaders(),
-            isWhole ? new ResponseBody.Whole(body.toBody(), () -> {}) : body,
-            head));
   }
 
   private void deliver(UpstreamResponse response) {
@@ -263,7 +251,7 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
 
   /** Time in which the client is the one who does not read or send is not the upstream's. */
   private void onSilence() {
-    boolean awaitsUpload = request.kind() != Kind.GRPC && requireNonNull(bodySender).awaitsClient();
+    boolean awaitsUpload = request.kind() != Kind.GRPC && transfer.awaitsClient();
     if (awaitsUpload || !reading) {
       timer.start(timer.timeoutMicros());
     } else {
@@ -271,12 +259,12 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
     }
   }
 
-  /** Reactor Netty returns the connection to the pool after this. */
-  private void onComplete() {
+  @Override
+  public void onComplete() {
     if (state != State.RECEIVING_BODY) {
       return;
     }
-    BodySender.State upload = requireNonNull(bodySender).state();
+    BodySender.State upload = transfer.uploadState();
     if (upload == BodySender.State.FAILED && endsWithClose) {
       // The failed write has used up the reset, which the read then saw as an orderly close.
       onError(new ClosedChannelException());
@@ -289,7 +277,8 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
     requireNonNull(streamedBody).end(null);
   }
 
-  private void onError(Throwable cause) {
+  @Override
+  public void onError(Throwable cause) {
     Channels.runOn(
         loop,
         () -> {
@@ -319,8 +308,9 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
     }
     failure = cause;
     end();
-    if (connection != null) {
-      Channels.close(connection.channel());
+    Channel used = transfer.channel();
+    if (used != null) {
+      Channels.close(used);
     }
     if (streamedBody == null) {
       sink.error(cause);
@@ -331,11 +321,8 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
 
   private void end() {
     state = State.ENDED;
-    sender.clear();
     timer.cancel();
-    if (subscription != null && streamedBody == null) {
-      subscription.dispose();
-    }
+    transfer.end();
     if (bulkhead != null) {
       bulkhead.leave();
       bulkhead = null;
@@ -349,7 +336,7 @@ final class Attempt implements Http1Connection.Listener, StreamedBody.Source {
   }
 
   private Channel channel() {
-    return requireNonNull(connection).channel();
+    return requireNonNull(transfer.channel());
   }
 
   private Timeouts timeouts() {

@@ -1,5 +1,6 @@
 package dev.sluice.internal.transport;
 
+import dev.sluice.internal.channel.Channels;
 import dev.sluice.internal.http.RefusalException;
 import dev.sluice.internal.http.RequestBody;
 import io.netty.buffer.ByteBuf;

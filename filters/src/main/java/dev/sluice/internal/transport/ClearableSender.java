@@ -1,5 +1,6 @@
 package dev.sluice.internal.transport;
 
+import dev.sluice.internal.channel.Channels;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;

@@ -3,9 +3,12 @@ package dev.sluice.internal.transport;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.internal.transport.address.SystemResolver;
+import dev.sluice.internal.transport.address.UnreachableAddresses;
 import io.netty.channel.EventLoop;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import java.time.Duration;
+import java.util.List;
 import org.springframework.cloud.gateway.config.HttpClientProperties;
 import reactor.netty.http.HttpProtocol;
 import reactor.netty.http.client.HttpClient;
@@ -26,16 +29,24 @@ final class ClientFactory {
   private final HttpClient cleartext;
   private final HttpClientProperties.Pool pool;
   private final Http1Connection.Settings http1;
+  private final boolean onlyConnects;
   private final Time time;
 
   ClientFactory(
       HttpClient gatewayClient,
       HttpClientProperties properties,
+      boolean mayBeCustomized,
       UnreachableAddresses unreachable,
       Time time) {
     HttpClientConfig configured = gatewayClient.configuration();
     this.pool = properties.getPool();
     this.time = time;
+    this.onlyConnects =
+        !mayBeCustomized
+            && !properties.isCompression()
+            && !configured.hasProxy()
+            && !pool.isMetrics()
+            && pool.getType() != HttpClientProperties.Pool.PoolType.DISABLED;
     this.http1 =
         new Http1Connection.Settings(
             decoderOf(configured.decoder(), properties),
@@ -78,6 +89,17 @@ final class ClientFactory {
           case HTTPS -> secure(kind);
         };
     return client.runOn(loop);
+  }
+
+  /** Whether the protocol is HTTP/1.1, and no setting has the client act on each request. */
+  boolean allowsDirect(Endpoint.Protocol protocol) {
+    return onlyConnects
+        && switch (protocol) {
+          case HTTP -> true;
+          case HTTPS ->
+              List.of(base.configuration().protocols()).equals(List.of(HttpProtocol.HTTP11));
+          case H2C -> false;
+        };
   }
 
   private HttpClient secure(UpstreamRequest.Kind kind) {

@@ -1,6 +1,8 @@
 package dev.sluice.internal.transport;
 
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.internal.channel.Channels;
+import dev.sluice.internal.channel.SilenceTimer;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.Channel;

@@ -3,8 +3,6 @@ package dev.sluice.internal.transport;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.util.AttributeKey;
 import java.net.InetSocketAddress;
@@ -13,6 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.Connection;
 import reactor.netty.http.client.HttpClient;
+import reactor.util.context.Context;
 
 /**
  * The connections to one endpoint. Each event loop has pools of its own, so the limit on
@@ -29,18 +28,23 @@ final class Origin {
   private record ClientKey(
       EventLoop loop, Pool pool, UpstreamRequest.Kind kind, @Nullable Integer connectMillis) {}
 
+  // A channel attribute is part of the key by which Reactor Netty finds a pool.
   private static final AttributeKey<UpstreamRequest.Kind> SINGLE_USE =
       AttributeKey.valueOf(Origin.class, "singleUse");
+  private static final AttributeKey<Boolean> DIRECT = AttributeKey.valueOf(Origin.class, "direct");
 
   private final Endpoint endpoint;
   private final ClientFactory factory;
+  private final boolean allowsDirect;
   private final Bulkhead requests;
   private final Bulkhead longLivedCalls;
   private final Map<ClientKey, HttpClient> clients = new ConcurrentHashMap<>();
+  private final Map<ClientKey, DirectConnection.Pool> directPools = new ConcurrentHashMap<>();
 
   Origin(Endpoint endpoint, ClientFactory factory) {
     this.endpoint = endpoint;
     this.factory = factory;
+    this.allowsDirect = factory.allowsDirect(endpoint.protocol());
     this.requests = factory.newBulkhead();
     this.longLivedCalls = factory.newBulkhead();
   }
@@ -54,10 +58,17 @@ final class Origin {
     return request.kind() == UpstreamRequest.Kind.PLAIN ? requests : longLivedCalls;
   }
 
-  HttpClient client(EventLoop loop, Pool pool, UpstreamRequest request) {
+  /** It may be called on any thread. */
+  Transfer newTransfer(EventLoop loop, Pool pool, Transfer.Listener attempt, Context context) {
+    UpstreamRequest request = attempt.request();
     ClientKey key = new ClientKey(loop, pool, request.kind(), request.timeouts().connectMillis());
-    HttpClient known = clients.get(key);
-    return known != null ? known : clients.computeIfAbsent(key, this::newClient);
+    return pool == Pool.REUSED && allowsDirect && DirectTransfer.canCarry(request)
+        ? new DirectTransfer(directPools.computeIfAbsent(key, this::newDirectPool), attempt)
+        : new ReactorTransfer(clients.computeIfAbsent(key, this::newClient), attempt, context);
+  }
+
+  private DirectConnection.Pool newDirectPool(ClientKey key) {
+    return new DirectConnection.Pool(newClient(key).attr(DIRECT, true));
   }
 
   private HttpClient newClient(ClientKey key) {
@@ -67,7 +78,6 @@ final class Origin {
     if (key.connectMillis() != null) {
       client = client.option(ChannelOption.CONNECT_TIMEOUT_MILLIS, key.connectMillis());
     }
-    // A channel attribute is part of the key by which Reactor Netty finds a pool.
     return key.pool() == Pool.SINGLE_USE ? client.attr(SINGLE_USE, key.kind()) : client;
   }
 
@@ -82,18 +92,6 @@ final class Origin {
       Connection.from(channel).markPersistent(false);
     }
     return http1.expectResponse(method, request);
-  }
-
-  /** Reactor Netty adds these two where a request has none. */
-  void removeMadeUpHeaders(UpstreamRequest request, HttpHeaders outgoing) {
-    if (HttpClient.USER_AGENT.equals(outgoing.get(HttpHeaderNames.USER_AGENT))
-        && !request.headers().contains(HttpHeaderNames.USER_AGENT)) {
-      outgoing.remove(HttpHeaderNames.USER_AGENT);
-    }
-    if (!request.headers().contains(HttpHeaderNames.ACCEPT)
-        && outgoing.contains(HttpHeaderNames.ACCEPT, "*/*", false)) {
-      outgoing.remove(HttpHeaderNames.ACCEPT);
-    }
   }
 
   UpstreamException failure(Throwable cause, UpstreamException.Stage stage) {

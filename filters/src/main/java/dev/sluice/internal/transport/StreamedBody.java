@@ -1,8 +1,11 @@
 package dev.sluice.internal.transport;
 
+import dev.sluice.internal.channel.Channels;
 import dev.sluice.internal.http.Body;
 import dev.sluice.internal.http.BodyBudget;
 import io.netty.channel.EventLoop;
+import io.netty.handler.codec.http.EmptyHttpHeaders;
+import io.netty.handler.codec.http.HttpHeaders;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -52,6 +55,7 @@ public final class StreamedBody implements ResponseBody {
   private long receivedBytes;
   private long queuedBytes;
   private boolean ended;
+  private HttpHeaders trailers = EmptyHttpHeaders.INSTANCE;
   private @Nullable Throwable failure;
 
   private @Nullable BodyBudget budget;
@@ -99,9 +103,20 @@ public final class StreamedBody implements ResponseBody {
     drain();
   }
 
-  /** The chunks that have come, for a body that ended before anybody could subscribe. */
-  Body toBody() {
-    return new Body(List.copyOf(queue));
+  void setTrailers(HttpHeaders received) {
+    trailers = received;
+  }
+
+  /** Empty until the body has ended. */
+  public HttpHeaders trailers() {
+    return trailers;
+  }
+
+  /** Before anybody subscribes: the chunks that have come if that is all, and otherwise itself. */
+  ResponseBody wholeIfEnded() {
+    return ended && trailers.isEmpty()
+        ? new ResponseBody.Whole(new Body(List.copyOf(queue)), () -> {})
+        : this;
   }
 
   public void observe(Observer observer) {

@@ -3,6 +3,8 @@ package dev.sluice.internal.transport;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.internal.channel.Channels;
+import dev.sluice.internal.channel.SilenceTimer;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;

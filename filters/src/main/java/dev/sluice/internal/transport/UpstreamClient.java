@@ -6,6 +6,7 @@ import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.store.Caches;
 import dev.sluice.internal.transport.UpstreamException.Stage;
+import dev.sluice.internal.transport.address.UnreachableAddresses;
 import io.netty.channel.EventLoop;
 import java.net.URI;
 import java.util.Iterator;
@@ -31,13 +32,15 @@ public final class UpstreamClient {
   private final boolean connectsDirectly;
   private final LoadingCache<Endpoint, Origin> origins;
 
+  /** {@code mayBeCustomized} says that the client may do more than its properties tell. */
   public UpstreamClient(
       HttpClient gatewayClient,
       HttpClientProperties properties,
+      boolean mayBeCustomized,
       ServiceInstances instances,
       Time time) {
     this.unreachable = new UnreachableAddresses(time);
-    this.factory = new ClientFactory(gatewayClient, properties, unreachable, time);
+    this.factory = new ClientFactory(gatewayClient, properties, mayBeCustomized, unreachable, time);
     this.instances = instances;
     this.connectsDirectly = !gatewayClient.configuration().hasProxy();
     this.origins =

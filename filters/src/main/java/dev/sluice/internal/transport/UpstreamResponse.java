@@ -8,7 +8,8 @@ import reactor.netty.http.client.HttpClientResponse;
 /**
  * An upstream's final response. Its body must be read or discarded.
  *
- * @param reactorResponse what Gateway keeps for other filters; null for a WebSocket
+ * @param reactorResponse what Gateway keeps for other filters; null for a WebSocket or a {@link
+ *     DirectTransfer}
  */
 public record UpstreamResponse(
     Endpoint endpoint,

@@ -1,11 +1,11 @@
 package dev.sluice.internal.upstream;
 
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.internal.channel.Channels;
 import dev.sluice.internal.http.Bodies;
 import dev.sluice.internal.http.Body;
 import dev.sluice.internal.http.RefusalException;
 import dev.sluice.internal.http.Result;
-import dev.sluice.internal.transport.Channels;
 import dev.sluice.internal.transport.StreamedBody;
 import dev.sluice.internal.upstream.UpstreamCall.Mode;
 import java.util.function.Function;

@@ -20,6 +20,7 @@ import org.springframework.cloud.gateway.filter.headers.HttpHeadersFilter;
 import org.springframework.cloud.gateway.filter.headers.RemoveForwardedHeadersFilter;
 import org.springframework.cloud.gateway.filter.headers.RemoveHopByHopHeadersFilter;
 import org.springframework.cloud.gateway.filter.headers.RemoveXForwardedHeadersFilter;
+import org.springframework.cloud.gateway.filter.headers.TrailerHeadersFilter;
 import org.springframework.cloud.gateway.filter.headers.TransferEncodingNormalizationHeadersFilter;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.support.Netty4HeadersAdapter;
@@ -68,10 +69,6 @@ public final class ProxyHeaders {
         configured.getHeaders().forEach(name -> hopByHop.set(name, ""));
       }
     }
-  }
-
-  List<HttpHeadersFilter> otherFilters() {
-    return otherFilters;
   }
 
   /** The headers to send. There is a {@code Host} only if the route preserves it. */
@@ -170,6 +167,17 @@ public final class ProxyHeaders {
     }
     hopByHop.iteratorCharSequence().forEachRemaining(name -> upstream.remove(name.getKey()));
     return applyOtherFilters(upstream, exchange, HttpHeadersFilter.Type.RESPONSE);
+  }
+
+  org.springframework.http.HttpHeaders trailersForClient(
+      HttpHeaders upstream, ServerWebExchange exchange) {
+    var trailers = view(upstream);
+    for (HttpHeadersFilter filter : otherFilters) {
+      if (filter instanceof TrailerHeadersFilter forTrailers) {
+        trailers = forTrailers.trailers(trailers, exchange);
+      }
+    }
+    return trailers;
   }
 
   private HttpHeaders applyOtherFilters(

@@ -1,12 +1,10 @@
 package dev.sluice.internal.upstream;
 
-import static org.springframework.cloud.gateway.support.ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR;
-
+import dev.sluice.internal.channel.Channels;
 import dev.sluice.internal.http.Grpc;
 import dev.sluice.internal.http.Problem;
 import dev.sluice.internal.http.ProblemSource;
 import dev.sluice.internal.http.Requests;
-import dev.sluice.internal.transport.Channels;
 import dev.sluice.internal.transport.ResponseBody;
 import dev.sluice.internal.transport.StreamedBody;
 import dev.sluice.internal.transport.Tunnel;
@@ -16,7 +14,6 @@ import io.netty.handler.codec.http.HttpVersion;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.GlobalFilter;
 import org.springframework.cloud.gateway.filter.NettyWriteResponseFilter;
-import org.springframework.cloud.gateway.filter.headers.TrailerHeadersFilter;
 import org.springframework.core.Ordered;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.http.HttpHeaders;
@@ -79,11 +76,17 @@ final class ResponseWriter implements GlobalFilter, Ordered {
             ? response.writeAndFlushWith(
                 buffers(exchange, body.chunks().startWith(new byte[0])).map(Mono::just))
             : response.writeWith(buffers(exchange, body.chunks()));
-    return written
-        .then(
-            TrailerHeadersFilter.filter(
-                headers.otherFilters(), exchange, exchange.getAttribute(CLIENT_RESPONSE_ATTR)))
-        .then();
+    return written.doOnSuccess(done -> addTrailers(exchange, body.trailers()));
+  }
+
+  private void addTrailers(
+      ServerWebExchange exchange, io.netty.handler.codec.http.HttpHeaders received) {
+    HttpServerResponse wire =
+        received.isEmpty() ? null : Requests.onTheWire(exchange.getResponse());
+    if (wire != null) {
+      HttpHeaders trailers = headers.trailersForClient(received, exchange);
+      wire.trailerHeaders(outgoing -> trailers.forEach(outgoing::add));
+    }
   }
 
   private static Flux<DataBuffer> buffers(ServerWebExchange exchange, Flux<byte[]> chunks) {

@@ -18,6 +18,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.cloud.gateway.config.GatewayAutoConfiguration;
 import org.springframework.cloud.gateway.config.GatewayProperties;
+import org.springframework.cloud.gateway.config.HttpClientCustomizer;
 import org.springframework.cloud.gateway.config.HttpClientProperties;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.GlobalFilter;
@@ -52,10 +53,17 @@ class UpstreamAutoConfiguration {
     UpstreamClient sluiceUpstreamClient(
         HttpClient client,
         HttpClientProperties properties,
+        Optional<DedicatedGateway> dedicated,
+        ObjectProvider<HttpClientCustomizer> customizers,
         Optional<ServiceInstances> instances,
         Time time) {
+      boolean mayBeCustomized = dedicated.isEmpty() || customizers.iterator().hasNext();
       return new UpstreamClient(
-          client, properties, instances.orElse(service -> Mono.just(List.of())), time);
+          client,
+          properties,
+          mayBeCustomized,
+          instances.orElse(service -> Mono.just(List.of())),
+          time);
     }
 
     @Bean

@@ -1,4 +1,4 @@
-package dev.sluice.internal.transport;
+package dev.sluice.internal.transport.address;
 
 import io.netty.resolver.AddressResolver;
 import io.netty.resolver.AddressResolverGroup;
@@ -17,7 +17,7 @@ import reactor.core.scheduler.Schedulers;
  * Looks names up as every other program on the machine does, off the event loop. Netty's own
  * resolver reads the hosts file only once, and keeps a DNS answer for as long as its TTL says.
  */
-final class SystemResolver extends AddressResolverGroup<InetSocketAddress> {
+public final class SystemResolver extends AddressResolverGroup<InetSocketAddress> {
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   @Override

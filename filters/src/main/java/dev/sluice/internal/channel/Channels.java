@@ -1,4 +1,4 @@
-package dev.sluice.internal.transport;
+package dev.sluice.internal.channel;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;

@@ -1,4 +1,4 @@
-package dev.sluice.internal.transport;
+package dev.sluice.internal.channel;
 
 import io.netty.channel.EventLoop;
 import java.util.concurrent.ScheduledFuture;
@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * Runs a task after a time without activity. Noting activity only reads the clock: the one
  * scheduled check moves itself back when it finds that there was some.
  */
-final class SilenceTimer {
+public final class SilenceTimer {
   private final EventLoop loop;
   private final Runnable onTimeout;
   private @Nullable ScheduledFuture<?> check;
@@ -18,12 +18,12 @@ final class SilenceTimer {
   private long timeoutNanos;
   private boolean running;
 
-  SilenceTimer(EventLoop loop, Runnable onTimeout) {
+  public SilenceTimer(EventLoop loop, Runnable onTimeout) {
     this.loop = loop;
     this.onTimeout = onTimeout;
   }
 
-  void start(long timeoutMicros) {
+  public void start(long timeoutMicros) {
     timeoutNanos = TimeUnit.MICROSECONDS.toNanos(timeoutMicros);
     running = true;
     noteActivity();
@@ -32,20 +32,20 @@ final class SilenceTimer {
     }
   }
 
-  void noteActivity() {
+  public void noteActivity() {
     lastActivityNanos = loop.ticker().nanoTime();
   }
 
-  long timeoutMicros() {
+  public long timeoutMicros() {
     return TimeUnit.NANOSECONDS.toMicros(timeoutNanos);
   }
 
   /** Stops the timer cheaply, for one that will soon be started again. */
-  void pause() {
+  public void pause() {
     running = false;
   }
 
-  void cancel() {
+  public void cancel() {
     running = false;
     cancelCheck();
   }

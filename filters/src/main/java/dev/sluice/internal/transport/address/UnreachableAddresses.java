@@ -1,4 +1,4 @@
-package dev.sluice.internal.transport;
+package dev.sluice.internal.transport.address;
 
 import static java.util.Objects.requireNonNull;
 
@@ -32,7 +32,7 @@ import reactor.netty.tcp.TcpClient;
  * The addresses to which the last connection failed. Requests pass such an address over, and set
  * off a probe of it once a second, until one connects. It is thread-safe.
  */
-final class UnreachableAddresses {
+public final class UnreachableAddresses {
   private static final Logger log = LoggerFactory.getLogger(UnreachableAddresses.class);
   private static final long PROBE_INTERVAL_MICROS = Time.SECOND;
   private static final int PROBE_TIMEOUT_MILLIS = 2_000;
@@ -47,11 +47,11 @@ final class UnreachableAddresses {
           .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, PROBE_TIMEOUT_MILLIS);
   private final Time time;
 
-  UnreachableAddresses(Time time) {
+  public UnreachableAddresses(Time time) {
     this.time = time;
   }
 
-  void add(SocketAddress address) {
+  public void add(SocketAddress address) {
     IntervalGate gate = IntervalGate.closed(PROBE_INTERVAL_MICROS, time.micros());
     if (probeGates.asMap().put(address, gate) == null) {
       OffLoop.run(() -> log.warn("No connection can be made to the upstream {}", address));
@@ -64,7 +64,7 @@ final class UnreachableAddresses {
     }
   }
 
-  boolean contains(SocketAddress address) {
+  public boolean contains(SocketAddress address) {
     IntervalGate gate = probeGates.getIfPresent(address);
     if (gate == null) {
       return false;
@@ -80,7 +80,8 @@ final class UnreachableAddresses {
   }
 
   /** All candidates in a random order, but the unreachable ones last. */
-  <T> List<T> inOrderOfTrial(List<? extends T> candidates, Function<T, SocketAddress> addressOf) {
+  public <T> List<T> inOrderOfTrial(
+      List<? extends T> candidates, Function<T, SocketAddress> addressOf) {
     Map<Boolean, List<T>> byUnreachable =
         candidates.stream()
             .collect(
@@ -97,7 +98,7 @@ final class UnreachableAddresses {
   }
 
   /** Makes the client report its failures, and try a host name's unreachable addresses last. */
-  HttpClient watching(HttpClient client) {
+  public HttpClient watching(HttpClient client) {
     ChannelHandler reporter = new ConnectReporter();
     HttpClient reporting =
         client.doOnChannelInit(
