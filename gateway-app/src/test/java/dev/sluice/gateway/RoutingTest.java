@@ -2,6 +2,7 @@ package dev.sluice.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.testkit.Http;
 import dev.sluice.testkit.Ports;
 import dev.sluice.testkit.Routes;
 import dev.sluice.testkit.TestGateway;
@@ -25,6 +26,7 @@ class RoutingTest extends ServiceTest {
               .add("/slash/", "RateLimit=0/s")
               .add("/order/**", "AddRequestHeader=X-Order,own")
               .addTo("http://127.0.0.1:" + Ports.free(), "/down/**")
+              .add("/odd/**", "SetStatus=432", "RateLimit=100/s")
               .add("/open/**"),
           MEMORY,
           Map.of(
@@ -68,6 +70,15 @@ class RoutingTest extends ServiceTest {
     assertThat(gateway.http().post("/open/x?echo&sleep=50&interim=" + interim, "ann").text())
         .isEqualTo("ann");
     assertThat(gateway.http().post("/open/x?echo", "bob").text()).isEqualTo("bob");
+  }
+
+  @Test
+  void aStockFilterSetsAStatusThatHasNoName() {
+    Http.Reply reply = gateway.http().get("/odd/x");
+
+    assertThat(reply.status()).isEqualTo(432);
+    assertThat(reply.header("X-RateLimit-Limit")).isEqualTo("100");
+    assertThat(reply.header("X-Request-Id")).isNotNull();
   }
 
   @Test

@@ -95,7 +95,7 @@ final class Answer extends ServerHttpResponseDecorator {
   private void markAsRefusal() {
     if (!isRefusal) {
       isRefusal = true;
-      beforeCommit(() -> Mono.fromRunnable(this::adaptRefusal));
+      beforeCommit(this::adaptRefusal);
     }
   }
 
@@ -106,7 +106,7 @@ final class Answer extends ServerHttpResponseDecorator {
         : requireNonNullElse(super.getStatusCode(), HttpStatus.OK);
   }
 
-  private void adaptRefusal() {
+  private Mono<Void> adaptRefusal() {
     HttpStatusCode status = statusMeant();
     realStatus = status;
     HttpHeaders headers = getHeaders();
@@ -121,5 +121,6 @@ final class Answer extends ServerHttpResponseDecorator {
       // WebFlux drops the body, and a proxy that asked with GET would wait for it.
       headers.setContentLength(0);
     }
+    return Mono.empty();
   }
 }

@@ -11,6 +11,7 @@ import org.springframework.boot.webflux.autoconfigure.WebHttpHandlerBuilderCusto
 import org.springframework.cloud.gateway.config.GlobalCorsProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.annotation.Order;
 import org.springframework.core.env.Environment;
 
 @Configuration(proxyBeanMethods = false)
@@ -49,6 +50,7 @@ class DecideConfiguration {
 
   /** Outside the web filters and exception handlers, so that it sees every response. */
   @Bean
+  @Order(0)
   WebHttpHandlerBuilderCustomizer answers() {
     return builder ->
         builder.httpHandlerDecorator(

@@ -2,6 +2,7 @@ package dev.sluice.gateway.observe;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sluice.core.internal.async.Monos;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.internal.http.Grpc;
 import dev.sluice.internal.http.RequestNotes;
@@ -21,7 +22,6 @@ import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.MonoOperator;
 import reactor.netty.Connection;
 import reactor.util.context.Context;
 
@@ -58,12 +58,12 @@ final class RequestObserver implements WebFilter {
 
   @Override
   public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
-    return new MonoOperator<Void, Void>(chain.filter(exchange)) {
+    return new Mono<>() {
       @Override
       public void subscribe(CoreSubscriber<? super Void> downstream) {
         Observation observation = new Observation(exchange, downstream);
         exchange.getResponse().beforeCommit(observation::beforeCommit);
-        source.subscribe(observation);
+        Monos.callNow(() -> chain.filter(exchange)).subscribe(observation);
       }
     };
   }

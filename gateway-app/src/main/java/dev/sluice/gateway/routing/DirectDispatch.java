@@ -21,10 +21,12 @@ import reactor.core.publisher.Mono;
 @ConditionalOnProperty(name = "sluice.mode", havingValue = "proxy", matchIfMissing = true)
 final class DirectDispatch implements WebHttpHandlerBuilderCustomizer {
   private final RouteLookup routes;
+  private final FilterChains chains;
   private final boolean routesComeFirst;
 
-  DirectDispatch(RouteLookup routes, List<AbstractHandlerMapping> mappings) {
+  DirectDispatch(RouteLookup routes, FilterChains chains, List<AbstractHandlerMapping> mappings) {
     this.routes = routes;
+    this.chains = chains;
     this.routesComeFirst = routes.comesFirstAmong(mappings);
   }
 
@@ -38,6 +40,12 @@ final class DirectDispatch implements WebHttpHandlerBuilderCustomizer {
   private Mono<Void> dispatch(ServerWebExchange exchange, WebFilterChain dispatcher) {
     if (CorsUtils.isPreFlightRequest(exchange.getRequest())) {
       return dispatcher.filter(exchange);
+    }
+    if (routes.needsOnlyLookup()) {
+      return Monos.flatMapInline(
+          routes.lookupRoute(exchange),
+          route -> chains.handle(route, exchange),
+          () -> dispatcher.filter(exchange));
     }
     return Monos.flatMapInline(
         routes.getHandler(exchange),

@@ -4,6 +4,7 @@ import static org.springframework.cloud.gateway.support.ServerWebExchangeUtils.G
 
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.sluice.core.internal.store.Caches;
+import dev.sluice.gateway.client.DirectResponse;
 import dev.sluice.internal.config.SluiceFilterFactory;
 import dev.sluice.internal.config.SluiceProperties;
 import dev.sluice.internal.config.SluiceProperties.Mode;
@@ -24,12 +25,18 @@ import org.springframework.cloud.gateway.filter.OrderedGatewayFilter;
 import org.springframework.cloud.gateway.filter.ReactiveLoadBalancerClientFilter;
 import org.springframework.cloud.gateway.filter.RemoveCachedBodyFilter;
 import org.springframework.cloud.gateway.filter.RouteToRequestUrlFilter;
+import org.springframework.cloud.gateway.filter.factory.RedirectToGatewayFilterFactory;
+import org.springframework.cloud.gateway.filter.factory.RequestRateLimiterGatewayFilterFactory;
+import org.springframework.cloud.gateway.filter.factory.SetStatusGatewayFilterFactory;
 import org.springframework.cloud.gateway.handler.FilteringWebHandler;
 import org.springframework.cloud.gateway.route.Route;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.core.DecoratingProxy;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.AnnotationAwareOrderComparator;
 import org.springframework.stereotype.Component;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
 
 /**
  * Gives each route its chain of filters, without those of Gateway's global filters that could not
@@ -48,6 +55,13 @@ final class FilterChains extends FilteringWebHandler {
           ForwardRoutingFilter.class);
   private static final Set<Class<?>> FOR_STOCK_FILTERS =
       Set.of(AdaptCachedBodyGlobalFilter.class, RemoveCachedBodyFilter.class);
+
+  /** Their filters set a status that has no name, such as 432, only on WebFlux's own response. */
+  private static final Set<Class<?>> SETTING_STATUS =
+      Set.of(
+          SetStatusGatewayFilterFactory.class,
+          RedirectToGatewayFilterFactory.class,
+          RequestRateLimiterGatewayFilterFactory.class);
 
   /** The global filters of these packages prepare or make the call to the upstream. */
   private static final List<String> FORWARDING_PACKAGES =
@@ -72,6 +86,11 @@ final class FilterChains extends FilteringWebHandler {
     return FORWARDING_PACKAGES.stream().anyMatch(filter.getClass().getName()::startsWith);
   }
 
+  Mono<Void> handle(Route route, ServerWebExchange exchange) {
+    exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR, route);
+    return handle(exchange);
+  }
+
   @Override
   protected List<GatewayFilter> getCombinedFilters(Route route) {
     return chains.get(route);
@@ -89,7 +108,16 @@ final class FilterChains extends FilteringWebHandler {
       chain.add(new OrderedGatewayFilter(urlFilter(route.getUri()), URL_ORDER));
       AnnotationAwareOrderComparator.sort(chain);
     }
+    if (route.getFilters().stream().anyMatch(FilterChains::setsStatus)) {
+      chain.add(0, (exchange, rest) -> rest.filter(DirectResponse.leaveToWebFlux(exchange)));
+    }
     return List.copyOf(chain);
+  }
+
+  private static boolean setsStatus(GatewayFilter filter) {
+    GatewayFilter own =
+        filter instanceof OrderedGatewayFilter ordered ? ordered.getDelegate() : filter;
+    return SETTING_STATUS.contains(own.getClass().getNestHost());
   }
 
   private static boolean maySetUrl(GatewayFilter filter) {
@@ -105,10 +133,13 @@ final class FilterChains extends FilteringWebHandler {
 
   /** What RouteToRequestUrlFilter does, without taking the query apart. */
   private static GatewayFilter urlFilter(URI routeUri) {
-    String origin = routeUri.getScheme() + "://" + routeUri.getRawAuthority();
+    URI origin = URI.create(routeUri.getScheme() + "://" + routeUri.getRawAuthority());
     return (exchange, chain) -> {
       String target = Requests.targetOf(exchange.getRequest().getURI());
-      URI url = URI.create(target.startsWith("/") ? origin + target : origin + "/" + target);
+      String absolute = target.startsWith("/") ? target : "/" + target;
+      // Resolving spares parsing the host again, but would take "//a" for another.
+      URI url =
+          absolute.startsWith("//") ? URI.create(origin + absolute) : origin.resolve(absolute);
       exchange.getAttributes().put(GATEWAY_REQUEST_URL_ATTR, url);
       return chain.filter(exchange);
     };

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.cloud.gateway.config.GatewayProperties;
 import org.springframework.cloud.gateway.config.GlobalCorsProperties;
 import org.springframework.cloud.gateway.handler.FilteringWebHandler;
 import org.springframework.cloud.gateway.handler.RoutePredicateHandlerMapping;
@@ -26,6 +27,7 @@ final class RouteLookup extends RoutePredicateHandlerMapping {
   static final String TABLE_ATTRIBUTE = RouteTable.class.getName();
 
   private final RouteLocator locator;
+  private final boolean isObserved;
   private volatile @Nullable RouteTable table;
   private volatile @Nullable RouteCors corsRules;
 
@@ -38,6 +40,9 @@ final class RouteLookup extends RoutePredicateHandlerMapping {
       ObjectProvider<ApiVersionStrategy> versions) {
     super(handler, locator, cors, environment);
     this.locator = locator;
+    this.isObserved =
+        environment.getProperty(
+            GatewayProperties.PREFIX + ".observability.enabled", Boolean.class, true);
     routes.onChange(() -> update(routes.all(), cors.getCorsConfigurations()));
     versions.ifAvailable(this::setApiVersionStrategy);
   }
@@ -51,6 +56,11 @@ final class RouteLookup extends RoutePredicateHandlerMapping {
     }
     corsRules = cors.anyRouteHasRules() || !globalCors.isEmpty() ? cors : null;
     table = new RouteTable(routes);
+  }
+
+  /** Whether {@link #getHandler} has no CORS rules, API versions or observations to attend to. */
+  boolean needsOnlyLookup() {
+    return table != null && corsRules == null && getApiVersionStrategy() == null && !isObserved;
   }
 
   /** For an exchange that has its route. */

@@ -12,13 +12,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.cloud.gateway.route.Route;
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.http.server.PathContainer;
 import org.springframework.web.server.ServerWebExchange;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
@@ -153,37 +154,24 @@ final class RouteTable {
 
   /**
    * Tests the candidates in a plain loop. Gateway's own search sets up a queue for each request and
-   * a subscription for each route, though hardly a predicate is asynchronous.
+   * chains its operators for each route, though hardly a predicate is asynchronous.
    */
   static Mono<Route> firstMatch(List<Candidate> candidates, ServerWebExchange exchange) {
     for (int i = 0; i < candidates.size(); i++) {
       Route route = candidates.get(i).route();
-      Mono<Boolean> verdict = test(route, exchange);
-      if (!Monos.isScalar(verdict)) {
-        return searchOn(route, verdict, candidates.subList(i + 1, candidates.size()), exchange);
+      CompletableFuture<@Nullable Boolean> verdict = test(route, exchange).toFuture();
+      if (!verdict.isDone() || verdict.isCompletedExceptionally()) {
+        List<Candidate> rest = candidates.subList(i + 1, candidates.size());
+        return Monos.flatMapInline(
+            Mono.fromFuture(verdict).filter(matches -> matches),
+            matches -> Mono.just(route),
+            () -> firstMatch(rest, exchange));
       }
-      if (Boolean.TRUE.equals(verdict.block())) {
+      if (Boolean.TRUE.equals(verdict.join())) {
         return Mono.just(route);
       }
     }
     return Mono.empty();
-  }
-
-  /**
-   * Several predicates on a route give a verdict that must be subscribed to. Recursing for each
-   * would overflow the stack.
-   */
-  private static Mono<Route> searchOn(
-      Route route, Mono<Boolean> verdict, List<Candidate> rest, ServerWebExchange exchange) {
-    return Monos.flatMapInline(
-        verdict.filter(matches -> matches),
-        matches -> Mono.just(route),
-        () ->
-            Flux.fromIterable(rest)
-                .map(Candidate::route)
-                .concatMap(
-                    next -> test(next, exchange).mapNotNull(matches -> matches ? next : null))
-                .next());
   }
 
   /**

@@ -33,6 +33,15 @@ public final class Monos {
     return source instanceof Fuseable.ScalarCallable;
   }
 
+  /** Runs the step at once. What it throws becomes the result's error, as in {@link Mono#defer}. */
+  public static <T> Mono<T> callNow(Supplier<? extends Mono<T>> step) {
+    try {
+      return step.get();
+    } catch (RuntimeException failure) {
+      return Mono.error(failure);
+    }
+  }
+
   private static <T, R> Mono<R> now(
       Mono<T> source, Function<T, Mono<R>> next, Supplier<Mono<R>> otherwise) {
     try {
