@@ -3,7 +3,10 @@
 import { amount, duration } from "../lib/format.js";
 import { NONE, badge, bar, detail, toned } from "../ui/cells.js";
 
-const capacityOf = (limit) => Number(limit.match(/burst (\d+)/)?.[1] ?? parseInt(limit, 10));
+const burstOf = (limit) => Number(limit.match(/burst (\d+)/)?.[1] ?? parseInt(limit, 10));
+
+/** A leaky bucket holds its queue and the request that leaves. */
+const capacityOf = (limit) => burstOf(limit) + (limit.endsWith("leaky-bucket") ? 1 : 0);
 
 /** Such as "60000 tokens/min". */
 export const limitText = (limit, unit) =>

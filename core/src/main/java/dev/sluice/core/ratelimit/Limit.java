@@ -101,10 +101,9 @@ public record Limit(long count, Period period, long burst, Algorithm algorithm, 
 
   @Override
   public String toString() {
-    String rate = count + "/" + period;
-    if (algorithm == Algorithm.TOKEN_BUCKET) {
-      return burst == count ? rate : rate + " burst " + burst;
-    }
-    return rate + " " + Values.word(algorithm);
+    // A leaky bucket's burst is written as its queue, without the request that leaves.
+    long written = algorithm == Algorithm.LEAKY_BUCKET && burst > 0 ? burst - 1 : burst;
+    String rate = count + "/" + period + (written == count ? "" : " burst " + written);
+    return algorithm == Algorithm.TOKEN_BUCKET ? rate : rate + " " + Values.word(algorithm);
   }
 }

@@ -30,6 +30,10 @@ class LimitTest {
           1/15 minutes Token_Bucket    | [1/15min]
           1/60s, 2/7200s               | [1/min, 2/2h]
           0/s                          | [0/s]
+          5/s leaky-bucket             | [5/s leaky-bucket]
+          5/s burst 2 leaky-bucket     | [5/s burst 2 leaky-bucket]
+          10/min leaky-bucket          | [10/min burst 5 leaky-bucket]
+          0/s leaky-bucket             | [0/s leaky-bucket]
           1000000000000/month, 1/week  | [1000000000000/month, 1/week]
           """)
   void parses(String text, String limits) {
