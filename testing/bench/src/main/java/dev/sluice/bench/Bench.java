@@ -21,6 +21,7 @@ import dev.sluice.bench.limits.KeysSuite;
 import dev.sluice.bench.limits.LimitsSuite;
 import dev.sluice.bench.locks.LocksSuite;
 import dev.sluice.bench.report.Report;
+import dev.sluice.bench.scale.ScaleSuite;
 import dev.sluice.bench.tools.InvalidRunException;
 import dev.sluice.bench.tools.Workspace;
 import java.io.IOException;
@@ -42,7 +43,8 @@ final class Bench {
           new AlgorithmsSuite(),
           new ReplaySuite(),
           new LocksSuite(),
-          new DeferSuite());
+          new DeferSuite(),
+          new ScaleSuite());
 
   private Bench() {}
 

@@ -36,7 +36,7 @@ public record Options(
       --warm-up N    seconds of load before the first (%s)
       --idle-keys N  keys that Redis memory is measured over (default: %d)
       --keys N       the larger load of the keys suite (default: %d)
-      --only REGEX   run just the cases of everyday, limits or keys that it is found in: 'flood, (Sluice|stock)'
+      --only REGEX   run just the cases of everyday, limits, keys or scale that it is found in: 'flood, (Sluice|stock)'
       --jfr REGEX    afterwards run such cases again under JFR, into testing/bench/target/CASE.jfr
       --baseline JAR an earlier sluice.jar, for the everyday suite to compare with
     """

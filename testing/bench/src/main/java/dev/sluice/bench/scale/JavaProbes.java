@@ -1,0 +1,159 @@
+package dev.sluice.bench.scale;
+
+import static dev.sluice.bench.scale.Deployment.joined;
+import static dev.sluice.bench.scale.Deployment.numbered;
+import static dev.sluice.bench.scale.Probe.Growth.FLAT;
+import static dev.sluice.bench.scale.Probe.Growth.LINEAR;
+
+import dev.sluice.bench.scale.Probe.Growth;
+import dev.sluice.bench.scale.Probe.Operation;
+import dev.sluice.bench.scale.Probe.Via;
+import dev.sluice.bench.tools.InvalidRunException;
+import dev.sluice.core.OnStoreFailure;
+import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.key.KeySpec;
+import dev.sluice.core.internal.lease.LeaseConfig;
+import dev.sluice.core.lock.DistributedLock;
+import dev.sluice.core.lock.Locks;
+import dev.sluice.core.lock.internal.LeasedPermit;
+import dev.sluice.core.lock.internal.PermitRequest;
+import dev.sluice.core.lock.internal.Semaphores;
+import dev.sluice.core.ratelimit.RateLimiter;
+import dev.sluice.core.ratelimit.RateLimiterConfig;
+import dev.sluice.core.ratelimit.RateLimiters;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiFunction;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.context.annotation.ImportCandidates;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.core.env.MapPropertySource;
+import org.springframework.util.ClassUtils;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Calls of {@code sluice-core}, in a service that runs in this JVM. */
+final class JavaProbes {
+  private static final Map<String, String> MEMORY_STORE = Map.of("sluice.store", "memory");
+
+  private JavaProbes() {}
+
+  static List<Probe> all() {
+    return List.of(
+        onRedis("tryAcquire", 100, "keys", FLAT, (service, n) -> acquiring(service, 1, n)),
+        onRedis(
+            "tryAcquire",
+            Deployment.LIMITS,
+            "limits",
+            LINEAR,
+            (service, n) -> acquiring(service, n, 1)),
+        onRedis("withLock", 10, "keys", LINEAR, JavaProbes::locking),
+        onRedis("withLock, serve all", 100, "waiters", LINEAR, JavaProbes::waiting),
+        inMemory("withLock, serve all", 100, "waiters", LINEAR, JavaProbes::waiting),
+        onRedis("a semaphore's permit", 500, "holders", FLAT, JavaProbes::besideHolders),
+        inMemory("a semaphore's permit", 500, "holders", FLAT, JavaProbes::besideHolders));
+  }
+
+  private static Operation acquiring(ApplicationContext service, int limits, int keys) {
+    var config =
+        RateLimiterConfig.of(joined(limits, Deployment::openLimit))
+            .withOnStoreFailure(OnStoreFailure.DENY);
+    RateLimiter limiter = service.getBean(RateLimiters.class).named("java-" + limits, config);
+    return () -> {
+      String key = "user-" + ThreadLocalRandom.current().nextInt(keys);
+      require(limiter.tryAcquireBlocking(key, 1).admitted(), "a call within its limit was refused");
+    };
+  }
+
+  private static Operation locking(ApplicationContext service, int count) {
+    DistributedLock lock = service.getBean(Locks.class).named("java");
+    List<String> keys = numbered(count, n -> "key-" + n).toList();
+    return () -> {
+      Integer tokens =
+          lock.withLock(keys, lease -> Mono.just(lease.fencingTokens().size())).block();
+      require(tokens != null && tokens == count, "a key has no fencing token");
+    };
+  }
+
+  private static Operation waiting(ApplicationContext service, int count) {
+    DistributedLock lock = service.getBean(Locks.class).named("java");
+    return () -> {
+      Long grants =
+          Flux.range(0, count)
+              .flatMap(n -> lock.withLock("one", lease -> Mono.just(lease.fencingToken())), count)
+              .distinct()
+              .count()
+              .block();
+      require(grants != null && grants == count, "two grants have one fencing token");
+    };
+  }
+
+  /** What a ConcurrencyLimit does for a request. The holders' permits expire with the service. */
+  private static Operation besideHolders(ApplicationContext service, int count) {
+    var request =
+        new PermitRequest(
+            KeySpec.parse("user").subjectOf("java", List.of("ann")),
+            count + 1,
+            new LeaseConfig(60 * Time.SECOND, LeaseConfig.UNLIMITED),
+            0);
+    Mono<LeasedPermit> permit =
+        service.getBean(Semaphores.class).acquire(request, Mono.never()).single();
+    Flux.range(0, count).flatMap(n -> permit).blockLast();
+    return () -> permit.flatMap(LeasedPermit::release).block();
+  }
+
+  private static void require(boolean condition, String otherwise) {
+    if (!condition) {
+      throw new InvalidRunException(otherwise);
+    }
+  }
+
+  private static Probe onRedis(
+      String operation,
+      int usualSize,
+      String unit,
+      Growth growth,
+      BiFunction<ApplicationContext, Integer, Operation> setUp) {
+    return new Probe(
+        Via.JAVA,
+        operation,
+        usualSize,
+        unit,
+        growth,
+        (at, n) -> setUp.apply(service(at, at.redisSettings), n));
+  }
+
+  private static Probe inMemory(
+      String operation,
+      int usualSize,
+      String unit,
+      Growth growth,
+      BiFunction<ApplicationContext, Integer, Operation> setUp) {
+    return new Probe(
+        Via.JAVA,
+        operation + ", memory store",
+        usualSize,
+        unit,
+        growth,
+        (at, n) -> setUp.apply(service(at, MEMORY_STORE), n));
+  }
+
+  /** Only the auto-configuration of the core, since this class path also has a gateway's. */
+  private static ApplicationContext service(Deployment at, Map<String, String> settings) {
+    var context = new AnnotationConfigApplicationContext();
+    context
+        .getEnvironment()
+        .getPropertySources()
+        .addFirst(new MapPropertySource("settings", Map.copyOf(settings)));
+    context.register(DataRedisAutoConfiguration.class);
+    ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
+        .filter(name -> name.startsWith("dev.sluice.core."))
+        .forEach(name -> context.register(ClassUtils.resolveClassName(name, null)));
+    context.refresh();
+    at.afterProbe(context::close);
+    return context;
+  }
+}
