@@ -81,6 +81,9 @@ final class WaitQueue {
   private long roundTripMicros;
   private long yieldUntilMicros;
 
+  /** No waiter's deadline is earlier, so until then none is looked at. */
+  private long earliestDeadlineMicros = Long.MAX_VALUE;
+
   /** {@code onRequestEnded} runs once for each request, when it neither waits nor holds. */
   WaitQueue(SemaphoreStore store, Time time, Runnable onRequestEnded) {
     this.store = store;
@@ -204,6 +207,7 @@ final class WaitQueue {
       startTimer(waiter, step);
     }
     waiters.add(waiter);
+    noteDeadline(waiter);
   }
 
   private void cancel(Waiter waiter, Step step) {
@@ -220,9 +224,18 @@ final class WaitQueue {
     }
   }
 
+  private void noteDeadline(Waiter waiter) {
+    earliestDeadlineMicros = Math.min(earliestDeadlineMicros, waiter.deadlineMicros);
+  }
+
   private void removeTimedOut(Step step) {
+    if (step.nowMicros < earliestDeadlineMicros) {
+      return;
+    }
     waiters.removeIf(
         waiter -> waiter.deadlineMicros <= step.nowMicros && step.rejected.add(waiter));
+    earliestDeadlineMicros = Long.MAX_VALUE;
+    waiters.forEach(this::noteDeadline);
   }
 
   private void pause(State reason, long micros) {
@@ -284,6 +297,7 @@ final class WaitQueue {
           acquiring--;
           quarantine = failure;
           waiters.addFirst(waiter);
+          noteDeadline(waiter);
           startTimer(waiter, step);
           removeTimedOut(step);
           if (!signalled) {

@@ -7,9 +7,7 @@ import dev.sluice.core.internal.key.Subject;
 import dev.sluice.core.internal.store.MemoryTable;
 import dev.sluice.core.lock.internal.LockStore;
 import dev.sluice.core.lock.internal.PermitRequest;
-import java.util.Collections;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -24,17 +22,27 @@ public final class MemorySemaphoreStore implements LockStore {
   private final Time time;
 
   private static final class SemaphoreState implements MemoryTable.Expiring {
-    final Map<String, Long> leaseEndMicrosByOwner = new HashMap<>(2);
+    final Holders holders = new Holders();
     boolean contended;
     @Nullable Subject subject;
     long fencingToken;
     long grantedAtMicros;
 
+    /** A lock has one holder at most. */
+    Optional<HeldLock> heldLock(long nowMicros) {
+      return holders.count() == 0
+          ? Optional.empty()
+          : Optional.of(
+              new HeldLock(
+                  requireNonNull(subject),
+                  fencingToken,
+                  nowMicros - grantedAtMicros,
+                  expiresAt() - nowMicros));
+    }
+
     @Override
     public long expiresAt() {
-      return leaseEndMicrosByOwner.isEmpty()
-          ? Long.MIN_VALUE / 2
-          : Collections.max(leaseEndMicrosByOwner.values());
+      return holders.count() == 0 ? Long.MIN_VALUE / 2 : holders.lastLeaseEndMicros();
     }
   }
 
@@ -48,11 +56,11 @@ public final class MemorySemaphoreStore implements LockStore {
     return update(
         request.id(),
         (state, now) -> {
-          if (state.leaseEndMicrosByOwner.size() >= request.permits()) {
+          if (state.holders.count() >= request.permits()) {
             state.contended |= request.waitMicros() > 0;
-            return new Busy(Collections.min(state.leaseEndMicrosByOwner.values()) - now);
+            return new Busy(state.holders.firstLeaseEndMicros() - now);
           }
-          state.leaseEndMicrosByOwner.put(owner, now + request.leaseConfig().leaseMicros());
+          state.holders.put(owner, now + request.leaseConfig().leaseMicros());
           state.subject = request.subject();
           state.grantedAtMicros = now;
           state.fencingToken = lastToken.updateAndGet(last -> Math.max(last + 1, now));
@@ -64,9 +72,13 @@ public final class MemorySemaphoreStore implements LockStore {
   public Mono<Boolean> renew(PermitRequest request, String owner) {
     return update(
         request.id(),
-        (state, now) ->
-            state.leaseEndMicrosByOwner.replace(owner, now + request.leaseConfig().leaseMicros())
-                != null);
+        (state, now) -> {
+          boolean held = state.holders.remove(owner);
+          if (held) {
+            state.holders.put(owner, now + request.leaseConfig().leaseMicros());
+          }
+          return held;
+        });
   }
 
   @Override
@@ -74,7 +86,7 @@ public final class MemorySemaphoreStore implements LockStore {
     return update(
         request.id(),
         (state, now) -> {
-          boolean contended = state.leaseEndMicrosByOwner.remove(owner) != null && state.contended;
+          boolean contended = state.holders.remove(owner) && state.contended;
           state.contended &= !contended;
           return contended;
         });
@@ -83,21 +95,9 @@ public final class MemorySemaphoreStore implements LockStore {
   @Override
   public Flux<HeldLock> heldLocks() {
     return Flux.defer(() -> Flux.fromIterable(table.keys()))
-        .concatMap(
-            id ->
-                update(
-                    id,
-                    (state, now) ->
-                        state.leaseEndMicrosByOwner.values().stream()
-                            .map(
-                                end ->
-                                    new HeldLock(
-                                        requireNonNull(state.subject),
-                                        state.fencingToken,
-                                        now - state.grantedAtMicros,
-                                        end - now))
-                            .toList()))
-        .flatMapIterable(held -> held);
+        .concatMap(id -> update(id, SemaphoreState::heldLock))
+        .filter(Optional::isPresent)
+        .map(Optional::orElseThrow);
   }
 
   @Override
@@ -105,13 +105,13 @@ public final class MemorySemaphoreStore implements LockStore {
     return update(
         id,
         (state, now) -> {
-          if (state.leaseEndMicrosByOwner.isEmpty()) {
+          if (state.holders.count() == 0) {
             return Revocation.NOT_HELD;
           }
           if (fencingToken != ANY_GRANT && fencingToken != state.fencingToken) {
             return Revocation.OTHER_GRANT;
           }
-          state.leaseEndMicrosByOwner.clear();
+          state.holders.removeEndedBy(Long.MAX_VALUE);
           return Revocation.RELEASED;
         });
   }
@@ -123,7 +123,7 @@ public final class MemorySemaphoreStore implements LockStore {
                 id,
                 state -> {
                   long now = time.epochMicros();
-                  state.leaseEndMicrosByOwner.values().removeIf(end -> end <= now);
+                  state.holders.removeEndedBy(now);
                   return change.apply(state, now);
                 }));
   }

@@ -64,6 +64,20 @@ class WaitQueueTest {
   }
 
   @Test
+  void waitersTimeOutByTheirOwnDeadlinesWhateverTheirPlace() {
+    assertThat(acquire(local, 0).join()).isNotNull();
+    List<CompletableFuture<LeasedPermit>> waiters =
+        List.of(acquire(local, 3), acquire(local, 1), acquire(local, 2));
+
+    clock.advanceTimeBy(Duration.ofMillis(1_001));
+    assertThat(waiters).map(CompletableFuture::isDone).containsExactly(false, true, false);
+    clock.advanceTimeBy(Duration.ofSeconds(1));
+    assertThat(waiters).map(CompletableFuture::isDone).containsExactly(false, true, true);
+    clock.advanceTimeBy(Duration.ofSeconds(1));
+    assertThat(waiters).allMatch(waiter -> waiter.isDone() && waiter.join() == null);
+  }
+
+  @Test
   void aWaiterThatJoinsAnIdleQueueTogetherWithAnotherStillTimesOut() {
     // The second request arrives in the middle of the first one's call, as another thread's can.
     List<CompletableFuture<LeasedPermit>> both = new ArrayList<>();
