@@ -20,8 +20,6 @@ import java.time.ZoneOffset;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -136,19 +134,19 @@ record OverridesAdmin(Overrides overrides, KeyLookup lookup, LiveRoutes routes, 
 
   /** By its id, an override can be found even when its route has gone. */
   private Flux<LimitOverride> existing(AdminRequest request) {
-    Set<String> ids =
+    List<Subject> subjects =
         request
             .parameter("id")
-            .map(Set::of)
-            .orElseGet(
-                () ->
-                    AdminTarget.allOf(request, routes).stream()
-                        .map(target -> target.subject().id())
-                        .collect(Collectors.toSet()));
+            .map(id -> Subject.withId(id, request.name()).stream())
+            .orElseGet(() -> AdminTarget.allOf(request, routes).stream().map(AdminTarget::subject))
+            .toList();
     return overrides
         .refresh()
-        .thenMany(Flux.fromStream(overrides::all))
-        .filter(override -> ids.contains(override.subject().id()))
+        .thenMany(Flux.fromIterable(subjects))
+        .mapNotNull(subject -> overrides.find(subject.stateId()))
+        .filter(
+            override ->
+                subjects.stream().map(Subject::id).anyMatch(override.subject().id()::equals))
         .switchIfEmpty(Mono.error(() -> AdminRequest.notFound("That key has no override.")));
   }
 

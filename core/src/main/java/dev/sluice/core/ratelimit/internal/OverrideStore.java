@@ -2,6 +2,7 @@ package dev.sluice.core.ratelimit.internal;
 
 import dev.sluice.core.internal.key.Subject;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** Where the limits that operators have given single keys are kept. */
@@ -12,10 +13,19 @@ public interface OverrideStore {
   /** {@code ttlMicros} is the time left, or {@link #NO_TTL}. */
   record Entry(Subject subject, String limits, long ttlMicros) {}
 
-  /** The version changes with every write. */
-  record Listing(String version, List<Entry> entries) {}
+  /**
+   * The version changes with every write.
+   *
+   * @param changedIds null if the listing is complete. Otherwise it covers just the keys with these
+   *     ids, which have been set or removed since the caller's version
+   */
+  record Listing(String version, List<Entry> entries, @Nullable List<String> changedIds) {
+    public Listing(String version, List<Entry> entries) {
+      this(version, entries, null);
+    }
+  }
 
-  /** Is empty if the caller has the current version. */
+  /** Is empty if the caller has the current version, and complete for an unknown one. */
   Mono<Listing> load(String knownVersion);
 
   Mono<Void> put(Entry entry);

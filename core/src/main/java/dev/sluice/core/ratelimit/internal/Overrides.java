@@ -9,23 +9,34 @@ import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
-/** This process's copy of all overrides. It is reloaded on a signal, and polled if that is lost. */
+/**
+ * This process's copy of all overrides. It is refreshed on a signal, and polled if that is lost.
+ *
+ * <p>One load runs at a time, and the next serves all who asked meanwhile. A load may bring just
+ * the keys that have changed. The next poll then loads everything, which lets the store prune.
+ */
 public final class Overrides extends RedisLifecycle {
   private static final long POLL_INTERVAL_MICROS = 5 * Time.SECOND;
+  private static final String UNKNOWN_VERSION = "";
 
   private final OverrideStore store;
   private final Consumer<String> onChange;
   private final Time time;
-  private final AtomicLong loadsStarted = new AtomicLong();
-  private long lastLoadApplied;
-  private volatile Map<String, LimitOverride> byId = Map.of();
-  private volatile String version = "";
+  private final Map<String, LimitOverride> byId = new ConcurrentHashMap<>();
+  private volatile String version = UNKNOWN_VERSION;
+  private volatile boolean patched;
+
+  // Guarded by this.
+  private Sinks.@Nullable Empty<Void> nextLoad;
+  private boolean loading;
+  private boolean nextLoadIsComplete;
 
   /** {@code onChange} gets the id of each key whose limits have changed. */
   public Overrides(OverrideStore store, Consumer<String> onChange, Time time) {
@@ -52,7 +63,9 @@ public final class Overrides extends RedisLifecycle {
   }
 
   private boolean hasRoomFor(Subject subject) {
-    return find(subject.stateId()) != null || all().count() < OverrideStore.MAX_ENTRIES;
+    return byId.size() < OverrideStore.MAX_ENTRIES
+        || find(subject.stateId()) != null
+        || all().count() < OverrideStore.MAX_ENTRIES;
   }
 
   /** Emits whether there was one. */
@@ -60,12 +73,48 @@ public final class Overrides extends RedisLifecycle {
     return store.remove(subject).delayUntil(removed -> refresh());
   }
 
+  /** Completes when a load that began after the subscription has been applied. */
   public Mono<Void> refresh() {
     return Mono.defer(
         () -> {
-          long load = loadsStarted.incrementAndGet();
-          return store.load(version).doOnNext(listing -> replaceAll(listing, load)).then();
+          Mono<Void> loaded = joinNextLoad();
+          loadIfIdle();
+          return loaded;
         });
+  }
+
+  private synchronized Mono<Void> joinNextLoad() {
+    if (nextLoad == null) {
+      nextLoad = Sinks.empty();
+    }
+    return nextLoad.asMono();
+  }
+
+  private void loadIfIdle() {
+    Sinks.Empty<Void> loaded;
+    String knownVersion;
+    synchronized (this) {
+      if (loading || nextLoad == null) {
+        return;
+      }
+      loading = true;
+      loaded = nextLoad;
+      nextLoad = null;
+      knownVersion = nextLoadIsComplete ? UNKNOWN_VERSION : version;
+      nextLoadIsComplete = false;
+    }
+    Mono.defer(() -> store.load(knownVersion))
+        .doOnNext(this::apply)
+        .then()
+        .doOnTerminate(this::onLoadEnded)
+        .subscribe(null, loaded::tryEmitError, loaded::tryEmitEmpty);
+  }
+
+  private void onLoadEnded() {
+    synchronized (this) {
+      loading = false;
+    }
+    loadIfIdle();
   }
 
   /** Keeps the current copy if the store is unavailable. */
@@ -73,32 +122,39 @@ public final class Overrides extends RedisLifecycle {
     return refresh().onErrorComplete(StoreUnavailableException.class);
   }
 
-  /** A load takes several calls, so it can be overtaken by a later one. */
-  private synchronized void replaceAll(OverrideStore.Listing listing, long load) {
-    if (load < lastLoadApplied) {
-      return;
+  private void apply(OverrideStore.Listing listing) {
+    Map<String, LimitOverride> loaded = parse(listing.entries());
+    List<String> changedIds = listing.changedIds();
+    List<String> covered =
+        changedIds != null
+            ? changedIds
+            : Stream.concat(byId.keySet().stream(), loaded.keySet().stream()).distinct().toList();
+    for (String id : covered) {
+      LimitOverride after = loaded.get(id);
+      LimitOverride before = after == null ? byId.remove(id) : byId.put(id, after);
+      if (!textOf(before).equals(textOf(after))) {
+        onChange.accept(id);
+      }
     }
-    lastLoadApplied = load;
-    Map<String, LimitOverride> before = byId;
-    Map<String, LimitOverride> after = new HashMap<>();
+    version = listing.version();
+    patched = changedIds != null;
+  }
+
+  private Map<String, LimitOverride> parse(List<OverrideStore.Entry> entries) {
+    Map<String, LimitOverride> overrides = new HashMap<>();
     Map<String, List<Limit>> parsed = new HashMap<>();
-    for (OverrideStore.Entry entry : listing.entries()) {
+    for (OverrideStore.Entry entry : entries) {
       List<Limit> limits =
           parsed.computeIfAbsent(entry.limits(), text -> Limit.parseAll(text, ZoneOffset.UTC));
       long expiresAt =
           entry.ttlMicros() == OverrideStore.NO_TTL
               ? LimitOverride.NEVER
               : time.micros() + entry.ttlMicros();
-      after.put(
+      overrides.put(
           entry.subject().stateId(),
           new LimitOverride(entry.subject(), entry.limits(), limits, expiresAt));
     }
-    byId = after;
-    version = listing.version();
-    Stream.concat(before.keySet().stream(), after.keySet().stream())
-        .distinct()
-        .filter(id -> !textOf(before.get(id)).equals(textOf(after.get(id))))
-        .forEach(onChange);
+    return overrides;
   }
 
   private static String textOf(@Nullable LimitOverride override) {
@@ -110,6 +166,9 @@ public final class Overrides extends RedisLifecycle {
         POLL_INTERVAL_MICROS,
         () -> {
           if (isRunning()) {
+            synchronized (this) {
+              nextLoadIsComplete = patched;
+            }
             tryRefresh().subscribe();
             schedulePoll();
           }

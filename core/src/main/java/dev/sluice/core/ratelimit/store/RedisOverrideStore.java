@@ -20,7 +20,8 @@ import reactor.core.publisher.Mono;
 
 /**
  * Overrides in Redis: one hash. See write-override.lua. No script reads all of it: a plain command
- * lists its fields, and scripts read them in batches.
+ * lists its fields, and scripts read them in batches. A load reads only the keys that have changed
+ * if {@link RecentWrites} knows them all.
  */
 public final class RedisOverrideStore implements OverrideStore {
   private static final String KEY = "overrides";
@@ -34,6 +35,7 @@ public final class RedisOverrideStore implements OverrideStore {
   private final Script read;
   private final Script write;
   private final Script prune;
+  private final RecentWrites recentWrites = new RecentWrites(BATCH_SIZE);
 
   public RedisOverrideStore(ScriptExecutor redis) {
     this.redis = redis;
@@ -49,7 +51,20 @@ public final class RedisOverrideStore implements OverrideStore {
         .filter(empty -> !empty.version().equals(knownVersion))
         .flatMap(
             empty ->
-                empty.version().equals(NO_VERSION) ? Mono.just(empty) : loadAll(empty.version()));
+                empty.version().equals(NO_VERSION)
+                    ? Mono.just(empty)
+                    : loadChanges(knownVersion, empty.version()));
+  }
+
+  private Mono<Listing> loadChanges(String knownVersion, String version) {
+    return recentWrites
+        .idsBetween(knownVersion, version)
+        .map(ids -> read(ids).map(changed -> new Listing(version, liveIn(changed), ids)))
+        .orElseGet(() -> loadAll(version));
+  }
+
+  private static List<Entry> liveIn(Listing listing) {
+    return listing.entries().stream().filter(entry -> entry.ttlMicros() != EXPIRED).toList();
   }
 
   /** A write meanwhile changes the version, so the next load sees it. */
@@ -113,18 +128,29 @@ public final class RedisOverrideStore implements OverrideStore {
   }
 
   private Mono<Boolean> write(Subject subject, Object... more) {
+    String version = OwnerIds.next();
     List<?> arguments =
-        Stream.concat(
-                Stream.of(redis.channel(), OwnerIds.next(), subject.stateId()), Stream.of(more))
+        Stream.concat(Stream.of(redis.channel(), version, subject.stateId()), Stream.of(more))
             .toList();
     return redis
         .run(write, List.of(key), arguments, Durability.NONE.withDeadline())
-        .map(Reply::flag);
+        .filter(Reply::flag)
+        .doOnNext(written -> recentWrites.add(written.text(), version, subject.stateId()))
+        .hasElement();
   }
 
   @Override
   public void listen(Runnable listener) {
-    redis.onSignal("changed", KEY, nothing -> listener.run());
+    redis.onSignal(
+        "changed",
+        KEY,
+        details -> {
+          String[] words = details.split(" ");
+          if (words.length >= 4) { // Earlier releases send none.
+            recentWrites.add(words[1], words[2], words[3]);
+          }
+          listener.run();
+        });
     redis.onReconnect(listener);
   }
 }
