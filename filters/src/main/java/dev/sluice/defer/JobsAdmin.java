@@ -24,6 +24,7 @@ record JobsAdmin(JobStore store, QueueRegistry queueRegistry, Secret secret)
     implements AdminResource {
   private static final String LIST = "GET jobs?state&route";
   private static final int PAGE_SIZE = 100;
+  private static final int ROUTES_LISTED_AT_ONCE = 8;
 
   /** Ends a deletion although a client keeps adding jobs. */
   private static final int MAX_PAGES_PER_SHARD = 1_000;
@@ -67,12 +68,13 @@ record JobsAdmin(JobStore store, QueueRegistry queueRegistry, Secret secret)
     Listing listing = request.parameter("state", JobsAdmin::listingOf).orElse(Listing.DEAD);
     Comparator<RoutedEntry> byTime = Comparator.comparingLong(job -> job.entry.epochMillis());
     return routes(request.parameter("route"))
-        .concatMap(
+        .flatMap(
             route ->
                 Flux.fromIterable(Shard.allOf(route))
                     .flatMap(shard -> store.list(shard, listing, 0, PAGE_SIZE))
                     .flatMapIterable(entries -> entries)
-                    .map(entry -> new RoutedEntry(route, entry)))
+                    .map(entry -> new RoutedEntry(route, entry)),
+            ROUTES_LISTED_AT_ONCE)
         .sort(listing == Listing.DEAD ? byTime.reversed() : byTime)
         .take(PAGE_SIZE)
         .flatMapSequential(

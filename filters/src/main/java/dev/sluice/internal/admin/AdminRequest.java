@@ -19,11 +19,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.text.StringEscapeUtils;
 import org.slf4j.Logger;
@@ -150,12 +148,12 @@ public final class AdminRequest {
 
   /** The settings of the filters that have the request's name. Never empty. */
   public <S> List<S> filters(String kind, Stream<S> all, Function<S, String> nameOf) {
-    Map<String, List<S>> byName =
-        all.collect(Collectors.groupingBy(nameOf, TreeMap::new, Collectors.toList()));
-    List<S> named = byName.get(name());
-    if (named == null) {
-      throw notFound(
-          String.valueOf(Spelling.unknown(kind + " name", name(), byName.keySet()).getMessage()));
+    String name = name();
+    List<S> candidates = all.toList();
+    List<S> named = candidates.stream().filter(each -> nameOf.apply(each).equals(name)).toList();
+    if (named.isEmpty()) {
+      List<String> names = candidates.stream().map(nameOf).distinct().sorted().toList();
+      throw notFound(String.valueOf(Spelling.unknown(kind + " name", name, names).getMessage()));
     }
     return named;
   }

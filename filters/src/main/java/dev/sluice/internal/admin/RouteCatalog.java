@@ -20,17 +20,30 @@ public final class RouteCatalog {
     }
   }
 
+  private record Described(List<Route> routes, List<Filter> filters) {}
+
   private final LiveRoutes routes;
   private final Supplier<List<AdminResource>> resources;
+  private volatile Described described = new Described(List.of(), List.of());
 
   public RouteCatalog(LiveRoutes routes, Supplier<List<AdminResource>> resources) {
     this.routes = routes;
     this.resources = resources;
   }
 
+  /** They are described once for each build of the routes, which makes a new list. */
+  @SuppressWarnings("ReferenceEquality")
   public List<Filter> filters() {
-    List<AdminResource> describers = resources.get();
-    return routes.all().stream().flatMap(route -> filtersOn(route, describers).stream()).toList();
+    List<Route> live = routes.all();
+    Described known = described;
+    if (known.routes != live) {
+      List<AdminResource> describers = resources.get();
+      known =
+          new Described(
+              live, live.stream().flatMap(route -> filtersOn(route, describers).stream()).toList());
+      described = known;
+    }
+    return known.filters;
   }
 
   List<Route> routes() {
