@@ -57,6 +57,21 @@ public record Gateway(
     return launch(workspace, name, jar, program, config);
   }
 
+  /** The service's jar under the JIT's first tier alone: slower, but steady within seconds. */
+  public static Gateway startFirstTier(Workspace workspace, String name, GatewayConfig config)
+      throws IOException, InterruptedException {
+    Path jar = workspace.copy(SERVICE_JAR, name + ".jar");
+    List<String> program =
+        List.of(
+            "-XX:TieredStopAtLevel=1",
+            "-XX:CompileThresholdScaling=0.1",
+            "-XX:ReservedCodeCacheSize=128m",
+            "-XX:+UseSerialGC",
+            "-jar",
+            jar.toString());
+    return launch(workspace, name, jar, program, config);
+  }
+
   /** Runs the service's jar with {@code --check}. */
   public static void check(Workspace workspace, GatewayConfig config)
       throws IOException, InterruptedException {

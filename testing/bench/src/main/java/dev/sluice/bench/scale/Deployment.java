@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sluice.bench.harness.Gateway;
 import dev.sluice.bench.harness.GatewayConfig;
-import dev.sluice.bench.harness.Options;
 import dev.sluice.bench.harness.Route;
 import dev.sluice.bench.tools.RedisStats;
 import dev.sluice.bench.tools.Workspace;
@@ -40,8 +39,7 @@ final class Deployment {
   private final int factor;
   private final List<Runnable> cleanUps = new ArrayList<>();
 
-  Deployment(Workspace workspace, Options options, int factor)
-      throws IOException, InterruptedException {
+  Deployment(Workspace workspace, int factor) throws IOException, InterruptedException {
     this.factor = factor;
     origin = new Origin(workspace);
     redisSettings = RedisStats.start(workspace).server().settings();
@@ -55,15 +53,12 @@ final class Deployment {
             .with("sluice.admin.token", secret);
     GatewayConfig deciding =
         limiting.with("sluice.mode", "decide").with("sluice.redis.prefix", "decider");
-    Gateway gateway =
-        Gateway.startJar(workspace, "proxy-" + factor, Gateway.SERVICE_JAR, proxying, options);
+    Gateway gateway = Gateway.startFirstTier(workspace, "proxy-" + factor, proxying);
     proxy = new Client(gateway.port(), List.of());
     management = new Client(gateway.managementPort(), List.of("Authorization", "Bearer " + secret));
     decider =
         new Client(
-            Gateway.startJar(workspace, "decider-" + factor, Gateway.SERVICE_JAR, deciding, options)
-                .port(),
-            List.of());
+            Gateway.startFirstTier(workspace, "decider-" + factor, deciding).port(), List.of());
   }
 
   int sized(int usualSize) {

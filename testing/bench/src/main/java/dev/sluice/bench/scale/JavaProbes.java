@@ -23,7 +23,7 @@ import dev.sluice.core.ratelimit.RateLimiterConfig;
 import dev.sluice.core.ratelimit.RateLimiters;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.UUID;
 import java.util.function.BiFunction;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.context.annotation.ImportCandidates;
@@ -43,13 +43,8 @@ final class JavaProbes {
 
   static List<Probe> all() {
     return List.of(
-        onRedis("tryAcquire", 100, "keys", FLAT, (service, n) -> acquiring(service, 1, n)),
-        onRedis(
-            "tryAcquire",
-            Deployment.LIMITS,
-            "limits",
-            LINEAR,
-            (service, n) -> acquiring(service, n, 1)),
+        onRedis("tryAcquire, new key", 500, "keys in use", FLAT, JavaProbes::newKey),
+        onRedis("tryAcquire, hot key", Deployment.LIMITS, "limits", LINEAR, JavaProbes::hotKey),
         onRedis("withLock", 10, "keys", LINEAR, JavaProbes::locking),
         onRedis("withLock, serve all", 100, "waiters", LINEAR, JavaProbes::waiting),
         inMemory("withLock, serve all", 100, "waiters", LINEAR, JavaProbes::waiting),
@@ -57,15 +52,26 @@ final class JavaProbes {
         inMemory("a semaphore's permit", 500, "holders", FLAT, JavaProbes::besideHolders));
   }
 
-  private static Operation acquiring(ApplicationContext service, int limits, int keys) {
+  private static Operation newKey(ApplicationContext service, int keys) {
+    RateLimiter limiter = limiter(service, 1);
+    Flux.range(0, keys).flatMap(n -> limiter.tryAcquire("user-" + n, 1)).blockLast();
+    return () -> admit(limiter, UUID.randomUUID().toString());
+  }
+
+  private static Operation hotKey(ApplicationContext service, int limits) {
+    RateLimiter limiter = limiter(service, limits);
+    return () -> admit(limiter, "ann");
+  }
+
+  private static RateLimiter limiter(ApplicationContext service, int limits) {
     var config =
         RateLimiterConfig.of(joined(limits, Deployment::openLimit))
             .withOnStoreFailure(OnStoreFailure.DENY);
-    RateLimiter limiter = service.getBean(RateLimiters.class).named("java-" + limits, config);
-    return () -> {
-      String key = "user-" + ThreadLocalRandom.current().nextInt(keys);
-      require(limiter.tryAcquireBlocking(key, 1).admitted(), "a call within its limit was refused");
-    };
+    return service.getBean(RateLimiters.class).named("java", config);
+  }
+
+  private static void admit(RateLimiter limiter, String key) {
+    require(limiter.tryAcquireBlocking(key, 1).admitted(), "a call within its limit was refused");
   }
 
   private static Operation locking(ApplicationContext service, int count) {

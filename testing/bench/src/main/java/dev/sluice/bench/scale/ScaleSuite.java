@@ -27,8 +27,9 @@ import java.util.stream.Stream;
 /**
  * Finds costs that grow faster than their job. Each {@link Probe} runs on a {@link Deployment} of
  * the usual size and on one ten times as large, in alternate turns and one at a time, so both meet
- * the same noise and are equally warm. A time is the median of the later half of the turns. The
- * JVMs are far from full speed, so the ratios say more than the times.
+ * the same noise. A time is the median of the later half of the turns. The gateways use only the
+ * JIT's first tier, since the second would compete with them for minutes. So the ratios say more
+ * than the times.
  */
 public final class ScaleSuite implements StandaloneSuite {
   private static final int FACTOR = 10;
@@ -72,7 +73,7 @@ public final class ScaleSuite implements StandaloneSuite {
       throw new InvalidRunException("--jfr cannot record the cases of scale");
     }
     System.err.println("Starting and filling two deployments");
-    List<Deployment> deployments = start(workspace, options);
+    List<Deployment> deployments = start(workspace);
     Schedule schedule = options.schedule(this);
     Duration span = schedule.span().multipliedBy(schedule.rounds()).plus(schedule.warmUp());
     List<Timing> timings = new ArrayList<>();
@@ -86,12 +87,9 @@ public final class ScaleSuite implements StandaloneSuite {
     reportWorst(timings, Growth.LINEAR, MAX_LINEAR_RATIO, report);
   }
 
-  private static List<Deployment> start(Workspace workspace, Options options)
-      throws InterruptedException {
+  private static List<Deployment> start(Workspace workspace) throws InterruptedException {
     List<Callable<Deployment>> starts =
-        List.of(
-            () -> new Deployment(workspace, options, 1),
-            () -> new Deployment(workspace, options, FACTOR));
+        List.of(() -> new Deployment(workspace, 1), () -> new Deployment(workspace, FACTOR));
     ExecutorService threads = Executors.newCachedThreadPool();
     try {
       List<Deployment> deployments = new ArrayList<>();

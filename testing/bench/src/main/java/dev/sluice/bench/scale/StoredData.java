@@ -8,7 +8,7 @@ import tools.jackson.databind.json.JsonMapper;
 final class StoredData {
   static final int CONSUMERS = 100;
   static final int REFUSED_KEYS = 100;
-  static final int OVERRIDES = 50;
+  static final int OVERRIDES = 100;
   static final int JOBS = 200;
   static final int CODES = 100;
   static final int CACHE_ENTRIES = 100;
