@@ -68,22 +68,27 @@ public final class Overrides extends RedisLifecycle {
         || all().count() < OverrideStore.MAX_ENTRIES;
   }
 
-  /** Emits whether there was one. */
+  /** Emits whether there was one. The last leaves nothing behind in the store. */
   public Mono<Boolean> remove(Subject subject) {
-    return store.remove(subject).delayUntil(removed -> refresh());
+    return store.remove(subject).delayUntil(removed -> refresh(byId.size() <= 1));
   }
 
   /** Completes when a load that began after the subscription has been applied. */
   public Mono<Void> refresh() {
+    return refresh(false);
+  }
+
+  private Mono<Void> refresh(boolean complete) {
     return Mono.defer(
         () -> {
-          Mono<Void> loaded = joinNextLoad();
+          Mono<Void> loaded = joinNextLoad(complete);
           loadIfIdle();
           return loaded;
         });
   }
 
-  private synchronized Mono<Void> joinNextLoad() {
+  private synchronized Mono<Void> joinNextLoad(boolean complete) {
+    nextLoadIsComplete |= complete;
     if (nextLoad == null) {
       nextLoad = Sinks.empty();
     }
@@ -166,10 +171,7 @@ public final class Overrides extends RedisLifecycle {
         POLL_INTERVAL_MICROS,
         () -> {
           if (isRunning()) {
-            synchronized (this) {
-              nextLoadIsComplete = patched;
-            }
-            tryRefresh().subscribe();
+            refresh(patched).onErrorComplete(StoreUnavailableException.class).subscribe();
             schedulePoll();
           }
         });

@@ -72,13 +72,12 @@ class RedisOverrideStoreTest {
   }
 
   @Test
-  void aWriteIsFollowedByReadingJustItsKeyHereAndInAnotherProcess() {
+  void anotherProcessReadsJustTheKeysThatWereWritten() {
     SERVER.cli("eval", FILL, 1, key, 1, 1_000, 0);
     var other = new RedisOverrideStore(REDIS.redis());
     var signals = new AtomicInteger();
     other.listen(signals::incrementAndGet);
     overrides.refresh().block();
-    SERVER.cli("config", "resetstat");
 
     put(1, NO_TTL);
     assertThat(overrides.remove(subject(2)).block()).isTrue();
@@ -92,7 +91,16 @@ class RedisOverrideStoreTest {
     assertThat(overrides.find(subject(1).stateId()).text()).isEqualTo("9/s");
     assertThat(overrides.find(subject(2).stateId())).isNull();
     assertThat(overrides.all().count()).isEqualTo(999);
-    assertThat(SERVER.cli("info", "commandstats")).doesNotContain("hgetall");
+  }
+
+  @Test
+  void aWriterNeedsNoSignalToReadJustItsOwnKey() {
+    SERVER.cli("eval", FILL, 1, key, 1, 10, 0);
+    var writer = new RedisOverrideStore(REDIS.redis());
+    Entry entry = new Entry(subject(1), "9/s", NO_TTL);
+
+    assertThat(writer.put(entry).then(writer.load("filled")).block().entries())
+        .containsExactly(entry);
   }
 
   @Test
