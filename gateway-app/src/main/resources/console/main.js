@@ -12,7 +12,7 @@ let session = new AbortController();
 
 async function signIn() {
   try {
-    await read("decisions"); // It is answered without Redis.
+    await read("fleet"); // It is answered without Redis.
   } catch ({ status, message }) {
     if (status !== 401) askForToken(message);
     return;

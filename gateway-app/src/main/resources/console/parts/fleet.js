@@ -8,6 +8,9 @@ import { Table } from "../ui/table.js";
 
 const NEARLY_FULL = 0.8;
 
+/** The decisions come as a row for each route, and their shares change slowly. */
+const DECISIONS_MAX_AGE_MS = 10_000;
+
 export const failureOf = (node) =>
   node.trouble ?? (node.breakerOpen ? "Its breaker is open." : null);
 
@@ -21,9 +24,18 @@ export function fleetCards(page) {
   const gateways = new Card({ id: "gateways", title: "Gateways" }, members.element);
   const nodes = new Card({ id: "nodes", title: "Redis masters" }, masters.element);
 
+  let latest;
+
+  async function readDecisions() {
+    if (!latest || performance.now() - latest.at > DECISIONS_MAX_AGE_MS) {
+      latest = { decisions: await read("decisions"), at: performance.now() };
+    }
+    return latest.decisions;
+  }
+
   page.watch([gateways, nodes], {
     pauseMs: 1_500,
-    load: () => Promise.all([read("fleet"), read("decisions")]),
+    load: () => Promise.all([read("fleet"), readDecisions()]),
     show([fleet, decisions]) {
       const rows = fleet.members.map((member) => ({ ...member, stale: fleet.stale }));
       members.show(

@@ -48,9 +48,10 @@ record DecisionsAdmin(LiveRoutes routes, MeterRegistry registry) implements Admi
   }
 
   private static long sum(List<Counter> counters, String label, Enum<?> value) {
+    String word = Values.word(value);
     return (long)
         counters.stream()
-            .filter(counter -> Values.word(value).equals(counter.getId().getTag(label)))
+            .filter(counter -> word.equals(counter.getId().getTag(label)))
             .mapToDouble(Counter::count)
             .sum();
   }
