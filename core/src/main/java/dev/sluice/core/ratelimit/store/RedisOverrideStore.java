@@ -145,7 +145,7 @@ public final class RedisOverrideStore implements OverrideStore {
         "changed",
         KEY,
         details -> {
-          String[] words = details.split(" ");
+          String[] words = details.split(" ", -1);
           if (words.length >= 4) { // Earlier releases send none.
             recentWrites.add(words[1], words[2], words[3]);
           }
