@@ -30,6 +30,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A response belongs to one request, whatever the upstream does to its connections. */
 @Tag("slow")
 class UpstreamConnectionsTest extends ServiceTest {
+  private static final String POOL = "spring.cloud.gateway.server.webflux.httpclient.pool.";
   private static final String CHUNKED = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n";
   private static final String STREAM = CHUNKED + "Content-Type: text/event-stream\r\n\r\n";
 
@@ -298,14 +299,26 @@ class UpstreamConnectionsTest extends ServiceTest {
   }
 
   @Test
+  void oneRoutesIdleConnectionsDoNotHoldAnotherUp() throws IOException {
+    Routes routes =
+        Routes.to(raw.url()).add("/one/**").add("/other/**").metadata("connect-timeout: 2000");
+    try (TestGateway small =
+            start(routes, MEMORY, clientSettings(), Map.of(POOL + "max-connections", "1"));
+        RawClient client = new RawClient(small.url())) {
+      assertThat(client.send("GET", "/one/long-lived").read()).isEqualTo("200 ");
+      assertThat(client.send("GET", "/other/x").read()).isEqualTo("200 /other/x");
+    }
+  }
+
+  @Test
   void connectionsAreLimitedOverAllEventLoopsAndRetiredWhenOld() throws IOException {
-    String pool = "spring.cloud.gateway.server.webflux.httpclient.pool.";
+
     try (TestGateway small =
             start(
                 Routes.to(upstream).add("/few/**").addTo(raw.url(), "/old/**"),
                 MEMORY,
                 clientSettings(),
-                Map.of(pool + "max-connections", "2", pool + "max-life-time", "300ms"));
+                Map.of(POOL + "max-connections", "2", POOL + "max-life-time", "300ms"));
         RawClient client = new RawClient(small.url())) {
       assertThat(Crowd.tally(Crowd.run(12, 12, i -> small.http().get("/few/x?sleep=50"))))
           .containsOnlyKeys(200);

@@ -165,16 +165,16 @@ final class Attempt implements Transfer.Listener, Http1Connection.Listener, Stre
   }
 
   @Override
-  public boolean onHead(
+  public void onHead(
       HttpResponseStatus status, HttpHeaders headers, @Nullable HttpClientResponse original) {
     if (state != State.AWAITING_HEAD) {
-      return false;
+      return;
     }
     String coding = headers.get(HttpHeaderNames.TRANSFER_ENCODING);
     int code = status.code();
     if (code < 200 || code > 999 || (coding != null && !coding.equalsIgnoreCase("chunked"))) {
       onError(new DecoderException("Status " + code + " with transfer coding " + coding));
-      return false;
+      return;
     }
     state = State.RECEIVING_BODY;
     boolean isStream = Result.isStream(headers.get(HttpHeaderNames.CONTENT_TYPE));
@@ -197,7 +197,6 @@ final class Attempt implements Transfer.Listener, Http1Connection.Listener, Stre
                     origin.endpoint(), status, headers, body.wholeIfEnded(), original));
           }
         });
-    return true;
   }
 
   @Override

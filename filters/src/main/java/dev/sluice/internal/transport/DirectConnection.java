@@ -13,6 +13,7 @@ import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.handler.ssl.SslCloseCompletionEvent;
 import io.netty.util.ReferenceCountUtil;
 import java.nio.channels.ClosedChannelException;
 import java.util.ArrayDeque;
@@ -147,6 +148,15 @@ final class DirectConnection extends ChannelInboundHandlerAdapter {
 
   private boolean isReusable() {
     return channel().isActive() && connection.isPersistent();
+  }
+
+  /** TLS has ended, though the upstream may leave the socket open. */
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (event instanceof SslCloseCompletionEvent closeNotify && closeNotify.isSuccess()) {
+      Channels.close(channel());
+    }
+    context.fireUserEventTriggered(event);
   }
 
   @Override

@@ -6,6 +6,7 @@ import io.netty.channel.EventLoop;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.util.AttributeKey;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +32,7 @@ final class Origin {
   // A channel attribute is part of the key by which Reactor Netty finds a pool.
   private static final AttributeKey<UpstreamRequest.Kind> SINGLE_USE =
       AttributeKey.valueOf(Origin.class, "singleUse");
-  private static final AttributeKey<Boolean> DIRECT = AttributeKey.valueOf(Origin.class, "direct");
+  private static final AttributeKey<List<?>> DIRECT = AttributeKey.valueOf(Origin.class, "direct");
 
   private final Endpoint endpoint;
   private final ClientFactory factory;
@@ -67,8 +68,9 @@ final class Origin {
         : new ReactorTransfer(clients.computeIfAbsent(key, this::newClient), attempt, context);
   }
 
+  /** Its idle connections count as in use in Reactor Netty's pool, so it must not share that. */
   private DirectConnection.Pool newDirectPool(ClientKey key) {
-    return new DirectConnection.Pool(newClient(key).attr(DIRECT, true));
+    return new DirectConnection.Pool(newClient(key).attr(DIRECT, List.of(endpoint, key)));
   }
 
   private HttpClient newClient(ClientKey key) {

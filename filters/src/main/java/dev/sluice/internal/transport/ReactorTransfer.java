@@ -75,14 +75,13 @@ final class ReactorTransfer implements Transfer {
     boolean mayHaveTrailers =
         !head.responseHeaders().contains(HttpHeaderNames.CONTENT_LENGTH)
             || !head.version().equals(HttpVersion.HTTP_1_1);
-    if (!listener.onHead(head.status(), head.responseHeaders(), head)) {
-      return Mono.empty();
-    }
     awaitingHead = null;
+    listener.onHead(head.status(), head.responseHeaders(), head);
     if (mayHaveTrailers) {
       head.trailerHeaders().subscribe(listener::onTrailers);
     }
     // With unbounded demand Reactor Netty queues nothing; the attempt stops the socket instead.
+    // The body of a refused head is subscribed to as well, or what has come of it would leak.
     receiving
         .inbound()
         .receiveObject()

@@ -23,8 +23,7 @@ sealed interface Transfer permits ReactorTransfer, DirectTransfer {
 
     void onUploadProgress();
 
-    /** Returns whether the body is wanted. */
-    boolean onHead(
+    void onHead(
         HttpResponseStatus status, HttpHeaders headers, @Nullable HttpClientResponse original);
 
     /** The bytes are valid only during the call. */
