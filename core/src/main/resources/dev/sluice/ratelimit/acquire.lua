@@ -6,18 +6,31 @@
 -- Returns the result as packed doubles; or nothing if it has only removed a batch of expired log
 -- entries, and the caller repeats it.
 -- KEYS  see limit-args.lua
--- ARGV  the signal channel; then, as packed doubles, the request, the costs, and each limit
+-- ARGV  the signal channel; the request and the costs, as packed doubles; the TTL of a first token
+--       in milliseconds, or 0; then each limit
 local INSUFFICIENT, HELD, RECALLED = 0, 1, 2
 
-local now = require('redis/clock')
+local now, stored = require('redis/clock'), redis.call('GET', KEYS[1])
+
+-- The caller knows the result of a key's first token, and gets an empty one. See FirstToken.java.
+if not stored and ARGV[4] ~= '0' then
+  local state = ''
+  for i = 5, #ARGV do
+    local tag = struct.unpack('>d', ARGV[i])
+    state = state .. cmsgpack.pack(tag, 1, now)
+  end
+  redis.call('SET', KEYS[1], state, 'PX', ARGV[4])
+  return ''
+end
+
 local key_state = require('ratelimit/key-state')
 local limit_args = require('ratelimit/limit-args')
 local lease_id, wanted, recall_timeout, processes, may_be_exclusive, long_lived, returned_id, unspent,
   refund, max_age, min_age, ban_duration, charge_id, confirmed, total, per_limit =
   struct.unpack('>ddddddddddddddd', ARGV[2])
 
-local buckets = key_state.read(KEYS[1])
-local limits, behind = limit_args.open(key_state, buckets, 4, now, processes, returned_id)
+local buckets = key_state.decode(stored)
+local limits, behind = limit_args.open(key_state, buckets, 5, now, processes, returned_id)
 if behind then
   key_state.write(KEYS[1], buckets, now, 0, true)
   return {}

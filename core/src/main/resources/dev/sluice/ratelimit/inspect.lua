@@ -8,7 +8,7 @@ local now = require('redis/clock')
 local key_state = require('ratelimit/key-state')
 local limit_args = require('ratelimit/limit-args')
 
-local buckets = key_state.read(KEYS[1])
+local buckets = key_state.decode(redis.call('GET', KEYS[1]))
 local limits, behind = limit_args.open(key_state, buckets, 2, now, 1, 0, true)
 if behind then
   return {}

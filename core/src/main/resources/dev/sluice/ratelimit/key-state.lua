@@ -17,9 +17,9 @@ local function new_bucket(tag, used, timestamp)
   return { tag = tag, used = used, timestamp = timestamp, leases = {}, leased = 0 }
 end
 
--- Returns the buckets in their stored order.
-local function read(key)
-  local buckets, stored = {}, redis.call('GET', key)
+-- Returns the buckets in their stored order. `stored` is the reply to GET.
+local function decode(stored)
+  local buckets = {}
   local values, i = stored and { cmsgpack.unpack(stored) }, 1
   while values and values[i] do
     local bucket = new_bucket(values[i], values[i + 1], values[i + 2])
@@ -132,7 +132,7 @@ local function write(key, buckets, now, ttl, has_others)
 end
 
 return {
-  read = read,
+  decode = decode,
   write = write,
   find_or_add = find_or_add,
   ban = ban,

@@ -58,7 +58,10 @@ public final class KeyState implements MemoryTable.Expiring {
 
   /** Executes the request under other limits than its key's. */
   public StoreResult execute(StoreRequest request, List<Limit> limits, long nowMicros) {
-    List<Entry> current = limits.stream().map(limit -> advance(limit, nowMicros)).toList();
+    List<Entry> current = new ArrayList<>(limits.size());
+    for (Limit limit : limits) {
+      current.add(advance(limit, nowMicros));
+    }
     int admitted = 0;
     long refusedCost = 0;
     if (request instanceof Acquire acquire) {
@@ -171,7 +174,10 @@ public final class KeyState implements MemoryTable.Expiring {
   }
 
   private static int admit(List<Entry> entries, List<Long> costs, long nowMicros) {
-    long available = entries.stream().mapToLong(Entry::available).min().orElseThrow();
+    long available = Long.MAX_VALUE;
+    for (Entry entry : entries) {
+      available = Math.min(available, entry.available());
+    }
     int admitted = 0;
     long spent = 0;
     while (admitted < costs.size() && spent + costs.get(admitted) <= available) {

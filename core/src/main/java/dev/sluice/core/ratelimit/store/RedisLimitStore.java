@@ -25,6 +25,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** Counts in Redis: one string for each key, and a log for each sliding window. See acquire.lua. */
@@ -60,16 +61,18 @@ public final class RedisLimitStore implements LimitStore {
     ByteBuffer packedCosts = ByteBuffer.allocate(Double.BYTES * costs.size());
     costs.forEach(cost -> packedCosts.putDouble(cost.doubleValue()));
 
-    List<Object> arguments = new ArrayList<>(4);
+    FirstToken first = FirstToken.of(request);
+    List<Object> arguments = new ArrayList<>(4 + request.key().limits().size());
     arguments.add(redis.channel());
     arguments.add(pack(request));
     arguments.add(packedCosts.array());
+    arguments.add(first == null ? 0 : first.ttlMillis());
     request.key().limits().forEach(limit -> arguments.add(pack(limit)));
     // Nobody decides in the place of a lease's return or a ban, so they are of use even when late.
     boolean mayRunLate = request instanceof ReturnLease || request instanceof Ban;
     return redis
         .run(acquire, redisKeys(request.key()), arguments, mayRunLate ? Durability.NONE : IN_TIME)
-        .flatMap(reply -> reply.hasMore() ? Mono.just(result(reply)) : execute(request));
+        .flatMap(reply -> reply.hasMore() ? Mono.just(result(reply, first)) : execute(request));
   }
 
   @Override
@@ -187,8 +190,11 @@ public final class RedisLimitStore implements LimitStore {
     return packed.array();
   }
 
-  private static StoreResult result(Reply reply) {
+  private static StoreResult result(Reply reply, @Nullable FirstToken first) {
     ByteBuffer packed = ByteBuffer.wrap(reply.bytes());
+    if (first != null && !packed.hasRemaining()) {
+      return first.result();
+    }
     int admitted = (int) packed.getDouble();
     long leased = (long) packed.getDouble();
     OtherLeases otherLeases = OTHER_LEASES_BY_CODE.get((int) packed.getDouble());

@@ -1,9 +1,12 @@
 package dev.sluice.core.ratelimit.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.sluice.core.OnStoreFailure;
 import dev.sluice.core.internal.config.Time;
+import dev.sluice.core.internal.redis.Reply;
+import dev.sluice.core.internal.redis.Script;
 import dev.sluice.core.internal.redis.TestRedis;
 import dev.sluice.core.ratelimit.local.Simulation;
 import dev.sluice.core.ratelimit.store.StoreRequest.Acquire;
@@ -69,6 +72,23 @@ class LimitStoreTest {
       acquire(0, "24/day", 1);
       acquire(0, "1/s", 1);
       assertThat(redis.call("TTL", key).number()).isBetween(3_500L, 3_601L);
+    }
+
+    /** The second request has an empty state to read, so the script works out its result. */
+    @ParameterizedTest
+    @ValueSource(strings = {"2/min burst 100", "1000000/s, 7/day", "1/120month"})
+    void aFirstTokenHasTheResultAndStateThatTheScriptWouldGiveIt(String limits) {
+      String state = redis.redis().key("r:" + id);
+      String read = "return {redis.call('GET', KEYS[1]), redis.call('PTTL', KEYS[1])}";
+      StoreResult first = acquire(0, limits, 1);
+      Reply shortcut = redis.redis().run(new Script(read), List.of(state), List.of()).block();
+      redis.call("SET", state, "");
+      StoreResult second = acquire(0, limits, 1);
+      Reply general = redis.redis().run(new Script(read), List.of(state), List.of()).block();
+
+      assertThat(first).isEqualTo(second);
+      assertThat(shortcut.bytes()).isEqualTo(general.bytes());
+      assertThat(shortcut.number()).isCloseTo(general.number(), within(5_000L));
     }
 
     /** These bytes are a released format: every later version must read them like this. */
