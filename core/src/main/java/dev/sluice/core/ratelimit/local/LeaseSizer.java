@@ -71,9 +71,10 @@ final class LeaseSizer {
       return Size.NONE;
     }
     double elapsed = Math.max(1, nowMicros - previousCallMicros);
+    double latest = (double) Math.min(cost, requested);
     recentTokens =
         recentTokens * Math.exp(-elapsed / DECAY_MICROS)
-            + Math.max(Math.min(cost, requested), requested * Math.min(1, DECAY_MICROS / elapsed));
+            + Math.max(latest, requested * Math.min(1, DECAY_MICROS / elapsed));
     double credit = Math.min(creditTokens, MAX_CREDIT_REQUESTS * (double) cost);
     if (recentTokens < MIN_RECENT_REQUESTS * cost && credit < cost) {
       return Size.NONE;
