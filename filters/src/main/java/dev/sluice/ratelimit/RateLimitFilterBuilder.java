@@ -1,8 +1,8 @@
 package dev.sluice.ratelimit;
 
 import dev.sluice.core.OnStoreFailure;
-import dev.sluice.internal.config.PlanNames;
 import dev.sluice.internal.filter.FilterBuilder;
+import dev.sluice.internal.settings.PlanNames;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Map;

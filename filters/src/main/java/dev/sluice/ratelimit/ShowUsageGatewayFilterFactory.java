@@ -16,6 +16,7 @@ import dev.sluice.internal.usage.CountReader;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
@@ -75,13 +76,17 @@ public final class ShowUsageGatewayFilterFactory
   }
 
   @Override
-  protected void checkAcrossRoutes(Settings settings, List<RouteOutline.Step> allSteps) {
+  protected Consumer<Settings> checkAgainst(List<RouteOutline.Step> allSteps) {
     Map<String, List<RateLimitSettings>> byName =
         allSteps.stream()
             .map(RouteOutline.Step::settings)
             .filter(RateLimitSettings.class::isInstance)
             .map(RateLimitSettings.class::cast)
             .collect(Collectors.groupingBy(RateLimitSettings::name));
+    return settings -> checkNames(settings, byName);
+  }
+
+  private static void checkNames(Settings settings, Map<String, List<RateLimitSettings>> byName) {
     for (String name : settings.names()) {
       List<RateLimitSettings> named = byName.get(name);
       if (named == null) {

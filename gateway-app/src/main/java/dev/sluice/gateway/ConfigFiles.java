@@ -1,27 +1,28 @@
 package dev.sluice.gateway;
 
-import dev.sluice.internal.config.PlanNames;
+import dev.sluice.internal.settings.PlanNames;
+import dev.sluice.internal.settings.RawSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.config.ConfigDataEnvironmentPostProcessor;
 import org.springframework.boot.context.config.ConfigDataEnvironmentUpdateListener;
 import org.springframework.boot.context.config.ConfigDataLocation;
 import org.springframework.boot.context.config.ConfigDataResource;
 import org.springframework.boot.context.config.StandardConfigDataResource;
+import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
-import org.springframework.boot.env.OriginTrackedMapPropertySource;
 import org.springframework.core.env.AbstractEnvironment;
 import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.PropertySource;
 import org.springframework.core.io.Resource;
 
@@ -40,7 +41,7 @@ record ConfigFiles(ConfigurableEnvironment environment, Set<Path> files) {
     running.getPropertySources().stream()
         .filter(
             source ->
-                !(source instanceof OriginTrackedMapPropertySource)
+                !RawSettings.isFile(source)
                     && !ConfigurationPropertySources.isAttachedConfigurationPropertySource(source))
         .forEach(fresh.getPropertySources()::addLast);
     ConfigFiles read = new ConfigFiles(fresh, new HashSet<>());
@@ -76,19 +77,34 @@ record ConfigFiles(ConfigurableEnvironment environment, Set<Path> files) {
     }
   }
 
-  /** The settings that an environment has from files. Of two files, the one that wins. */
+  /**
+   * The settings that an environment has from files, with long lists left folded. Of two files, the
+   * one that wins.
+   */
   static Map<String, String> writtenIn(ConfigurableEnvironment environment) {
+    Map<String, String> written = new HashMap<>();
+    for (MapPropertySource file : filesOf(environment)) {
+      for (String name : file.getPropertyNames()) {
+        written.putIfAbsent(name, String.valueOf(file.getProperty(name)));
+      }
+    }
+    return written;
+  }
+
+  /** Whether the files give just the settings that they gave to the other environment. */
+  boolean agreeWith(ConfigurableEnvironment other) {
+    return contentsOf(environment).equals(contentsOf(other));
+  }
+
+  private static List<Map<String, Object>> contentsOf(ConfigurableEnvironment environment) {
+    return filesOf(environment).stream().map(MapPropertySource::getSource).toList();
+  }
+
+  private static List<MapPropertySource> filesOf(ConfigurableEnvironment environment) {
     return environment.getPropertySources().stream()
-        .flatMap(
-            source ->
-                source instanceof OriginTrackedMapPropertySource file
-                    ? file.getSource().entrySet().stream()
-                    : Stream.empty())
-        .collect(
-            Collectors.toMap(
-                Map.Entry::getKey,
-                setting -> setting.getValue().toString(),
-                (first, later) -> first));
+        .filter(RawSettings::isFile)
+        .map(MapPropertySource.class::cast)
+        .toList();
   }
 
   List<String> imports() {
@@ -98,6 +114,7 @@ record ConfigFiles(ConfigurableEnvironment environment, Set<Path> files) {
   }
 
   <T> T bind(String prefix, Class<T> type) {
-    return Binder.get(environment).bindOrCreate(prefix, type);
+    return Binder.get(environment, new FoldedListHandler(BindHandler.DEFAULT, environment))
+        .bindOrCreate(prefix, type);
   }
 }

@@ -1,18 +1,20 @@
 package dev.sluice.gateway;
 
 import dev.sluice.core.internal.config.Time;
-import dev.sluice.core.internal.store.Digest;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.zip.CRC32C;
+import java.util.zip.CheckedInputStream;
 
 /**
- * Says when files have changed and then come to rest. It compares their contents, which also sees a
- * swapped symlink, or a copy that kept its old date.
+ * Says when files have changed and then come to rest. It compares checksums of their contents,
+ * which also sees a swapped symlink, or a copy that kept its old date.
  */
 final class FileWatch {
   private static final long REST = 2 * Time.SECOND;
@@ -20,8 +22,10 @@ final class FileWatch {
   /** Files that keep changing are reported after this, as soon as two looks in a row agree. */
   private static final long MAX_DELAY_MICROS = 3 * Time.SECOND;
 
+  private static final long UNREADABLE = -1;
+
   private final Time time;
-  private Map<Path, String> seen = Map.of();
+  private Map<Path, Long> seen = Map.of();
   private long changedAt;
   private long firstChangeMicros;
   private boolean unreported;
@@ -32,8 +36,8 @@ final class FileWatch {
 
   /** Watches these too, as they are now. They need not exist. */
   void add(Collection<Path> files) {
-    Map<Path, String> all = new HashMap<>(seen);
-    files.forEach(file -> all.computeIfAbsent(file, FileWatch::digestOf));
+    Map<Path, Long> all = new HashMap<>(seen);
+    files.forEach(file -> all.computeIfAbsent(file, FileWatch::checksumOf));
     seen = all;
   }
 
@@ -47,8 +51,8 @@ final class FileWatch {
 
   /** Looks at the files, which blocks. It is true once for each change. */
   boolean hasSettled() {
-    Map<Path, String> now =
-        seen.keySet().stream().collect(Collectors.toMap(file -> file, FileWatch::digestOf));
+    Map<Path, Long> now =
+        seen.keySet().stream().collect(Collectors.toMap(file -> file, FileWatch::checksumOf));
     if (!now.equals(seen)) {
       seen = now;
       noteChange();
@@ -62,11 +66,12 @@ final class FileWatch {
     return due;
   }
 
-  private static String digestOf(Path file) {
-    try {
-      return Digest.hex(Files.readAllBytes(file));
+  private static long checksumOf(Path file) {
+    try (var content = new CheckedInputStream(Files.newInputStream(file), new CRC32C())) {
+      content.transferTo(OutputStream.nullOutputStream());
+      return content.getChecksum().getValue();
     } catch (IOException unreadable) {
-      return "";
+      return UNREADABLE;
     }
   }
 }

@@ -1,6 +1,6 @@
 package dev.sluice.gateway;
 
-import dev.sluice.internal.config.RawSettings;
+import dev.sluice.internal.settings.RawSettings;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -28,18 +28,22 @@ final class RegexGroups {
   private static Map<String, Object> escape(Map<String, Object> settings) {
     Map<String, Set<String>> groupsByFilter = new HashMap<>();
     settings.forEach(
-        (name, value) ->
-            GROUP
-                .matcher(value.toString())
-                .results()
-                .forEach(
-                    group ->
-                        groupsByFilter
-                            .computeIfAbsent(filterOf(name), filter -> new HashSet<>())
-                            .add(group.group(1))));
+        (name, value) -> {
+          if (value.toString().contains("(?<")) {
+            Set<String> groups =
+                groupsByFilter.computeIfAbsent(filterOf(name), filter -> new HashSet<>());
+            GROUP.matcher(value.toString()).results().forEach(group -> groups.add(group.group(1)));
+          }
+        });
+    if (groupsByFilter.isEmpty()) {
+      return settings;
+    }
     Map<String, Object> escaped = new LinkedHashMap<>(settings);
     escaped.replaceAll(
-        (name, value) -> escape(value, groupsByFilter.getOrDefault(filterOf(name), Set.of())));
+        (name, value) ->
+            RawSettings.hasPlaceholder(value)
+                ? escape(value, groupsByFilter.getOrDefault(filterOf(name), Set.of()))
+                : value);
     return escaped;
   }
 

@@ -14,6 +14,7 @@ import dev.sluice.internal.filter.FilterSupport;
 import dev.sluice.internal.filter.OutcomeCounters;
 import io.micrometer.core.instrument.Tags;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -30,6 +31,8 @@ import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.cloud.gateway.config.GatewayProperties;
 import org.springframework.cloud.gateway.event.RefreshRoutesEvent;
 import org.springframework.cloud.gateway.event.RouteDeletedEvent;
+import org.springframework.cloud.gateway.handler.predicate.PredicateDefinition;
+import org.springframework.cloud.gateway.route.RouteDefinition;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.NestedExceptionUtils;
@@ -106,7 +109,7 @@ final class Reload implements SmartLifecycle {
     this.inForce = ConfigFiles.read(environment);
     watch.add(USUAL);
     watch.add(inForce.files());
-    if (!ConfigFiles.writtenIn(inForce.environment()).equals(atStart)) {
+    if (!inForce.agreeWith(environment)) {
       watch.noteChange(); // It was made while the gateway started.
     }
   }
@@ -171,22 +174,23 @@ final class Reload implements SmartLifecycle {
             .toList();
 
     changes.forEach(Runnable::run);
-    // Otherwise a route that is gone would keep its share of a Weight group.
-    gateway.getRoutes().stream()
-        .filter(
-            old ->
-                routes.getRoutes().stream()
-                    .noneMatch(
-                        route ->
-                            Objects.equals(route.getId(), old.getId())
-                                && route.getPredicates().equals(old.getPredicates())))
-        .forEach(
-            old -> events.publishEvent(new RouteDeletedEvent(this, requireNonNull(old.getId()))));
+    announceDeletedRoutes(routes.getRoutes());
     gateway.setDefaultFilters(routes.getDefaultFilters());
     gateway.setRoutes(routes.getRoutes());
     events.publishEvent(new RefreshRoutesEvent(this));
     inForce = next;
     log.info("The configuration is reloaded. Routes: {}.", routes.getRoutes().size());
+  }
+
+  /** Otherwise a route that is gone would keep its share of a Weight group. */
+  private void announceDeletedRoutes(List<RouteDefinition> next) {
+    Map<@Nullable String, List<PredicateDefinition>> predicatesById = new HashMap<>();
+    next.forEach(route -> predicatesById.put(route.getId(), route.getPredicates()));
+    for (RouteDefinition old : gateway.getRoutes()) {
+      if (!old.getPredicates().equals(predicatesById.get(old.getId()))) {
+        events.publishEvent(new RouteDeletedEvent(this, requireNonNull(old.getId())));
+      }
+    }
   }
 
   /** That is far more often a save that failed than a wish to serve nothing. */
@@ -205,8 +209,8 @@ final class Reload implements SmartLifecycle {
     Map<String, String> written = ConfigFiles.writtenIn(next.environment());
     List<String> names =
         Stream.concat(atStart.keySet().stream(), written.keySet().stream())
-            .filter(name -> RELOADED.stream().noneMatch(Spelling.relaxed(name)::startsWith))
             .filter(name -> !Objects.equals(atStart.get(name), written.get(name)))
+            .filter(name -> RELOADED.stream().noneMatch(Spelling.relaxed(name)::startsWith))
             .distinct()
             .sorted()
             .toList();

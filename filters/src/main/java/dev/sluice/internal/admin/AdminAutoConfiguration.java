@@ -3,7 +3,7 @@ package dev.sluice.internal.admin;
 import dev.sluice.core.internal.config.ConditionalOnSluiceEnabled;
 import dev.sluice.core.internal.config.CoreProperties;
 import dev.sluice.core.internal.redis.RedisConnector;
-import dev.sluice.internal.config.RouteCheck;
+import dev.sluice.internal.config.FilterOrder;
 import dev.sluice.internal.config.SluiceProperties;
 import java.io.IOException;
 import java.util.List;
@@ -31,13 +31,13 @@ class AdminAutoConfiguration {
       RouteCatalog catalog,
       ObjectProvider<RouteDefinitionLocator> definitions,
       ObjectProvider<GatewayProperties> gateway,
-      ObjectProvider<RouteCheck> check,
+      ObjectProvider<FilterOrder> order,
       SluiceProperties properties) {
     return new RoutesAdmin(
         catalog,
         Mono.fromSupplier(definitions::getIfAvailable)
             .flatMapMany(RouteDefinitionLocator::getRouteDefinitions),
-        route -> check.getObject().filtersOf(route, gateway.getObject().getDefaultFilters()),
+        route -> order.getObject().filtersOf(route, gateway.getObject().getDefaultFilters()),
         properties.mode() == SluiceProperties.Mode.PROXY);
   }
 

@@ -2,6 +2,7 @@ package dev.sluice.internal.config;
 
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.Spelling;
+import dev.sluice.internal.settings.PlanNames;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

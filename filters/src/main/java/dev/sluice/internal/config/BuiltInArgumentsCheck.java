@@ -2,6 +2,7 @@ package dev.sluice.internal.config;
 
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.Spelling;
+import dev.sluice.internal.settings.RawSettings;
 import java.util.Collection;
 import java.util.List;
 import org.springframework.cloud.gateway.filter.ratelimit.RedisRateLimiter;

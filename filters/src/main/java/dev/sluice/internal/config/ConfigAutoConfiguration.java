@@ -37,13 +37,35 @@ class ConfigAutoConfiguration {
   /** Gateway's beans are missing where it is switched off, and then there are no routes. */
   @Bean
   @Lazy
-  RouteCheck sluiceRouteCheck(
+  RouteFactories sluiceRouteFactories(
       List<GatewayFilterFactory<?>> filters,
       List<RoutePredicateFactory<?>> predicates,
       ConfigurationService binder,
+      Optional<DedicatedGateway> dedicated) {
+    return new RouteFactories(filters, predicates, binder, dedicated.isPresent());
+  }
+
+  @Bean
+  RouteUris sluiceRouteUris(Optional<DedicatedGateway> dedicated, SluiceProperties properties) {
+    return new RouteUris(dedicated.isPresent(), properties.mode());
+  }
+
+  @Bean
+  @Lazy
+  FilterOrder sluiceFilterOrder(
+      RouteFactories factories, RouteUris uris, Optional<DedicatedGateway> dedicated) {
+    return new FilterOrder(factories, uris, dedicated.isPresent());
+  }
+
+  @Bean
+  @Lazy
+  RouteCheck sluiceRouteCheck(
+      RouteFactories factories,
+      FilterOrder order,
+      RouteUris uris,
       Optional<DedicatedGateway> dedicated,
       SluiceProperties properties) {
-    return new RouteCheck(filters, predicates, binder, dedicated.isPresent(), properties.mode());
+    return new RouteCheck(factories, order, uris, dedicated.isPresent(), properties.mode());
   }
 
   @Bean

@@ -3,7 +3,11 @@ package dev.sluice.internal.config;
 import java.net.URI;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.springframework.cloud.gateway.route.RouteDefinition;
 
 /**
  * A route as one of its filters sees it, for the checks that look beyond the filter's arguments.
@@ -14,8 +18,22 @@ import java.util.stream.Stream;
  */
 public record RouteOutline(URI uri, Set<String> variables, List<Step> before, List<Step> after) {
 
+  private static final Pattern VARIABLE = Pattern.compile("\\{\\*?([\\w-]+)");
+
   /** A filter with its settings: Sluice's record, or a stock filter's configuration bean. */
   public record Step(String name, Object settings) {}
+
+  static Set<String> variablesOf(RouteDefinition route) {
+    return variablesIn(
+        route.getPredicates().stream().flatMap(predicate -> predicate.getArgs().values().stream()));
+  }
+
+  static Set<String> variablesIn(Stream<String> patterns) {
+    return patterns
+        .flatMap(pattern -> VARIABLE.matcher(pattern).results())
+        .map(variable -> variable.group(1))
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
 
   public <S> Stream<S> earlier(Class<S> type) {
     return before.stream().map(Step::settings).filter(type::isInstance).map(type::cast);

@@ -13,13 +13,12 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.springframework.cloud.gateway.filter.factory.SpringCloudCircuitBreakerFilterFactory;
 import org.springframework.cloud.gateway.route.RouteDefinition;
-import org.springframework.http.server.PathContainer;
-import org.springframework.util.StringUtils;
-import org.springframework.web.util.pattern.PathPatternParser;
-import org.springframework.web.util.pattern.PatternParseException;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Checks that the service's routes lead somewhere. Gateway answers an empty 200 for a scheme that
@@ -31,13 +30,19 @@ final class RouteTargets {
   private static final List<String> SCHEMES =
       Stream.concat(SERVERS.stream(), Stream.of("lb", "forward", "no")).toList();
 
-  private RouteTargets() {}
+  private final List<RouteDefinition> all;
+  private final Supplier<ForwardTargets> forwardTargets;
 
-  static void checkUri(URI uri, RouteDefinition route, List<RouteDefinition> all) {
+  RouteTargets(List<RouteDefinition> all) {
+    this.all = all;
+    this.forwardTargets = SingletonSupplier.of(() -> new ForwardTargets(all));
+  }
+
+  void checkUri(URI uri, RouteDefinition route) {
     String scheme = uri.getScheme();
     switch (scheme) {
       case "no" -> {} // no://op is for routes whose filters answer.
-      case "forward" -> checkForward(uri, all.stream().filter(other -> !other.equals(route)));
+      case "forward" -> checkForward(uri, other -> !other.equals(route));
       case "lb" -> checkServer(uri.isOpaque() ? URI.create(uri.getRawSchemeSpecificPart()) : uri);
       default -> checkServer(uri);
     }
@@ -57,7 +62,7 @@ final class RouteTargets {
   }
 
   /** A Host pattern without a port takes every port, also that of a later route. */
-  static void checkHostPorts(List<RouteDefinition> all) {
+  void checkHostPorts() {
     Map<String, String> takenAtAnyPort = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     for (RouteDefinition route :
         all.stream().sorted(comparing(RouteDefinition::getOrder)).toList()) {
@@ -83,40 +88,20 @@ final class RouteTargets {
         .flatMap(Values::items);
   }
 
-  static void checkFallback(Step step, List<RouteDefinition> all) {
+  void checkFallback(Step step) {
     if (step.settings() instanceof SpringCloudCircuitBreakerFilterFactory.Config breaker
         && breaker.getFallbackUri() != null) {
-      checkForward(breaker.getFallbackUri(), all.stream());
+      checkForward(breaker.getFallbackUri(), route -> true);
     }
   }
 
-  private static void checkForward(URI uri, Stream<RouteDefinition> candidates) {
+  private void checkForward(URI uri, Predicate<RouteDefinition> eligible) {
     String path = requireNonNullElse(uri.getPath(), "");
     boolean isTemplate = path.contains("{");
-    if (!isTemplate && candidates.noneMatch(route -> mayTake(route, path))) {
+    if (!isTemplate && !forwardTargets.get().anyMayTake(path, eligible)) {
       throw new ConfigurationException(
           "no route takes '%s', and the service has no controllers. Add a route for that path."
               .formatted(uri));
-    }
-  }
-
-  private static boolean mayTake(RouteDefinition route, String path) {
-    return route.getPredicates().stream()
-        .filter(predicate -> "Path".equals(predicate.getName()))
-        .allMatch(
-            predicate ->
-                predicate.getArgs().values().stream()
-                    .flatMap(Values::items)
-                    .anyMatch(pattern -> mayMatch(pattern, path)));
-  }
-
-  private static boolean mayMatch(String pattern, String path) {
-    try {
-      return PathPatternParser.defaultInstance
-          .parse(StringUtils.trimTrailingCharacter(pattern, '/'))
-          .matches(PathContainer.parsePath(StringUtils.trimTrailingCharacter(path, '/')));
-    } catch (PatternParseException reportedForItsOwnRoute) {
-      return true;
     }
   }
 }

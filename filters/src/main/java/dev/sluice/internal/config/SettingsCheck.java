@@ -4,12 +4,17 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.core.ConfigurationException;
+import dev.sluice.internal.settings.PlaceholderCheck;
+import dev.sluice.internal.settings.RawSettings;
+import dev.sluice.internal.settings.RouteShapeCheck;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.cloud.gateway.support.NameUtils;
 import org.springframework.core.env.ConfigurableEnvironment;
 
@@ -27,10 +32,11 @@ public final class SettingsCheck implements BeanFactoryPostProcessor {
   /** Throws {@link ConfigurationException}. Only routes with a relevant setting are checked. */
   public static void check(ConfigurableEnvironment environment, Predicate<String> isRelevant) {
     ConfigurationException.raise(new PlaceholderCheck(environment, isRelevant).errors().toList());
+    List<ConfigurationProperty> settings = RawSettings.in(environment);
     ConfigurationException.raise(
         Stream.concat(
-                new SluiceSettingsCheck(environment).errors(),
-                new RouteShapeCheck(environment, isRelevant).errors())
+                new SluiceSettingsCheck(environment).errors(settings),
+                new RouteShapeCheck(environment, isRelevant).errors(settings))
             .toList());
   }
 

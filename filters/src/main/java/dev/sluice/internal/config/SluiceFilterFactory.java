@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.FilterDefinition;
@@ -40,8 +41,13 @@ public abstract class SluiceFilterFactory<S> extends AbstractGatewayFilterFactor
   /** Throws {@link ConfigurationException} if the settings do not fit the rest of the route. */
   protected abstract void check(S settings, RouteOutline route);
 
-  /** Throws {@link ConfigurationException} if the settings do not fit the filters of all routes. */
-  protected void checkAcrossRoutes(S settings, List<RouteOutline.Step> allSteps) {}
+  /**
+   * A check that throws {@link ConfigurationException} for settings that do not fit the filters of
+   * all routes.
+   */
+  protected Consumer<S> checkAgainst(List<RouteOutline.Step> allSteps) {
+    return settings -> {};
+  }
 
   /**
    * Why the filter cannot decide for another proxy, from a request's head alone; null if it can.
@@ -60,11 +66,13 @@ public abstract class SluiceFilterFactory<S> extends AbstractGatewayFilterFactor
   @Override
   public final GatewayFilter apply(FilterArguments written) {
     String routeId = requireNonNullElse(written.getRouteId(), "");
-    S settings =
-        ConfigurationException.within(
-            "Route '%s', filter %s".formatted(routeId, name()), () -> settings(written));
-    Map<String, List<String>> arguments = new Arguments(written, argumentNames).asText();
-    return new SluiceFilter(name(), arguments, settings, create(settings, routeId));
+    return ConfigurationException.within(
+        "Route '" + routeId + "', filter " + name(),
+        () -> {
+          Arguments arguments = new Arguments(written, argumentNames);
+          S settings = read(arguments);
+          return new SluiceFilter(name(), arguments.asText(), settings, create(settings, routeId));
+        });
   }
 
   final S settings(FilterArguments written) {

@@ -3,9 +3,11 @@ package dev.sluice.internal.config;
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.CoreProperties;
 import dev.sluice.core.internal.config.Spelling;
+import dev.sluice.internal.settings.RawSettings;
 import java.lang.reflect.RecordComponent;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -46,16 +48,16 @@ final class SluiceSettingsCheck {
     }
   }
 
-  Stream<ConfigurationException> errors() {
-    return Stream.concat(unknownNames(), bareDurations());
+  Stream<ConfigurationException> errors(List<ConfigurationProperty> settings) {
+    return Stream.concat(unknownNames(settings), bareDurations());
   }
 
-  private Stream<ConfigurationException> unknownNames() {
-    return RawSettings.in(environment)
+  private Stream<ConfigurationException> unknownNames(List<ConfigurationProperty> settings) {
+    return settings.stream()
         .filter(setting -> ROOT.isAncestorOf(setting.getName()))
         .filter(setting -> !isEmptySection(setting))
         .map(setting -> RawSettings.text(setting.getName()).replaceAll("\\[\\d+]", ""))
-        .distinct() // A long list repeats a few names.
+        .distinct()
         .filter(name -> !isMapEntry(name))
         .filter(name -> Spelling.find(name, known.keySet()).isEmpty())
         .map(name -> Spelling.unknown("setting", name, known.keySet()).at("Settings"));

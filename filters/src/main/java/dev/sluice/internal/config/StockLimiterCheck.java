@@ -37,12 +37,12 @@ record StockLimiterCheck(RequestRateLimiterGatewayFilterFactory factory) {
     if (!(resolver instanceof PrincipalNameKeyResolver)) {
       return;
     }
-    if (route.isAheadOf(RouteCheck.AUTHENTICATE)) {
+    if (route.isAheadOf(FilterOrder.AUTHENTICATE)) {
       throw new ConfigurationException(
           "it reads the user before Authenticate has verified it. List it after Authenticate.");
     }
     if (requireNonNullElse(config.getDenyEmptyKey(), factory.isDenyEmptyKey())
-        && route.before().stream().map(Step::name).noneMatch(RouteCheck.AUTHENTICATE::equals)) {
+        && route.before().stream().map(Step::name).noneMatch(FilterOrder.AUTHENTICATE::equals)) {
       throw new ConfigurationException(
           "it counts by user, and would refuse every request. List Authenticate before it, or"
               + " replace it with RateLimit.");

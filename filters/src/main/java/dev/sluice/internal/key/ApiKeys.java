@@ -7,19 +7,24 @@ import dev.sluice.core.internal.store.Digest;
 import dev.sluice.internal.config.Reloadable;
 import dev.sluice.internal.config.SluiceProperties;
 import dev.sluice.internal.config.SluiceProperties.ApiKey;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The users of {@code sluice.api-keys}, by the hashes of their keys. */
 public final class ApiKeys implements Reloadable {
-  private volatile Map<String, Identity> byHash;
+  private static final Pattern HASH = Pattern.compile("[0-9a-f]{64}");
+
+  private record Index(Map<String, Identity> byHash, Map<String, String> planByUser) {}
+
+  private volatile Index index;
 
   ApiKeys(List<ApiKey> keys) {
-    this.byHash = index(keys);
+    this.index = index(keys);
   }
 
   /** Keys are looked up by this. A look-up's timing can reveal the hash at most, never the key. */
@@ -30,51 +35,51 @@ public final class ApiKeys implements Reloadable {
   /** A hash as somebody wrote it, in the form that {@link #hash} gives. */
   public static Optional<String> parseHash(String text) {
     return Optional.of(text.strip().toLowerCase(Locale.ROOT))
-        .filter(hash -> hash.matches("\\p{XDigit}{64}"));
+        .filter(hash -> HASH.matcher(hash).matches());
   }
 
   @Override
   public Runnable prepare(SluiceProperties properties) {
-    Map<String, Identity> next = index(properties.apiKeys());
-    return () -> byHash = next;
+    Index next = index(properties.apiKeys());
+    return () -> index = next;
   }
 
-  private static Map<String, Identity> index(List<ApiKey> keys) {
-    Map<String, Identity> users = new LinkedHashMap<>();
+  private static Index index(List<ApiKey> keys) {
+    Index index = new Index(new HashMap<>(), new HashMap<>());
     for (int i = 0; i < keys.size(); i++) {
       try {
-        add(keys.get(i), users);
+        add(keys.get(i), index);
       } catch (ConfigurationException error) {
         throw error.at("sluice.api-keys[" + i + "]");
       }
     }
-    return users;
+    return index;
   }
 
-  private static void add(ApiKey key, Map<String, Identity> users) {
+  private static void add(ApiKey key, Index index) {
     Optional<String> hash = parseHash(key.sha256());
     if (key.user().isBlank() || hash.isEmpty()) {
       throw new ConfigurationException("needs a 'user', and the key's 'sha256' as 64 hex digits.");
     }
     Claims.check(key.claims());
-    if (users.put(hash.get(), Identity.of(key.user(), key.plan(), key.claims())) != null) {
+    if (index.byHash.put(hash.get(), Identity.of(key.user(), key.plan(), key.claims())) != null) {
       throw new ConfigurationException("an earlier entry has the same 'sha256'.");
+    }
+    if (!key.plan().isEmpty()) {
+      index.planByUser.putIfAbsent(key.user(), key.plan());
     }
   }
 
   public @Nullable Identity ownerOf(String sha256) {
-    return byHash.get(sha256);
+    return index.byHash.get(sha256);
   }
 
   /** The plan of the user's first entry that has one. */
   public Optional<String> planOf(String user) {
-    return byHash.values().stream()
-        .filter(owner -> owner.name().equals(user) && !owner.plan().isEmpty())
-        .map(Identity::plan)
-        .findFirst();
+    return Optional.ofNullable(index.planByUser.get(user));
   }
 
   public boolean isEmpty() {
-    return byHash.isEmpty();
+    return index.byHash.isEmpty();
   }
 }

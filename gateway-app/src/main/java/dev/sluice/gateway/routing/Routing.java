@@ -1,6 +1,7 @@
 package dev.sluice.gateway.routing;
 
-import dev.sluice.internal.config.RouteCheck;
+import dev.sluice.internal.config.FilterOrder;
+import dev.sluice.internal.config.RouteUris;
 import java.util.List;
 import java.util.Map;
 import org.slf4j.Logger;
@@ -28,7 +29,7 @@ import org.springframework.web.server.WebHandler;
 import reactor.core.publisher.Mono;
 
 /**
- * Builds the routes in the order of {@link RouteCheck#filtersOf}. Gateway would interleave the
+ * Builds the routes in the order of {@link FilterOrder#filtersOf}. Gateway would interleave the
  * default filters.
  */
 @Configuration(proxyBeanMethods = false)
@@ -44,7 +45,8 @@ class Routing {
       ObjectProvider<RoutePredicateFactory> predicates,
       ObjectProvider<GatewayFilterFactory> filters,
       ConfigurationService binder,
-      RouteCheck check) {
+      FilterOrder order,
+      RouteUris uris) {
     if (gateway.getRoutes().isEmpty()) {
       log.warn(
           "There are no routes. Put them in config/application.yml, under {}.routes.",
@@ -54,7 +56,7 @@ class Routing {
         () ->
             definitions
                 .getRouteDefinitions()
-                .map(route -> completed(route, gateway.getDefaultFilters(), check));
+                .map(route -> completed(route, gateway.getDefaultFilters(), order, uris));
     return new CachingRouteLocator(
         new RouteDefinitionRouteLocator(
             merged,
@@ -77,11 +79,11 @@ class Routing {
   }
 
   private static RouteDefinition completed(
-      RouteDefinition route, List<FilterDefinition> defaults, RouteCheck check) {
+      RouteDefinition route, List<FilterDefinition> defaults, FilterOrder order, RouteUris uris) {
     RouteDefinition copy = new RouteDefinition();
     BeanUtils.copyProperties(route, copy);
-    copy.setUri(check.uriOf(route));
-    copy.setFilters(check.filtersOf(route, defaults));
+    copy.setUri(uris.of(route));
+    copy.setFilters(order.filtersOf(route, defaults));
     return copy;
   }
 }

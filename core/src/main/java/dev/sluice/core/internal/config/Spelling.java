@@ -5,23 +5,24 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import org.apache.commons.text.similarity.LevenshteinDistance;
+import org.springframework.util.StringUtils;
 
 /** Compares names as Spring Boot does, and finds the one that was probably meant. */
 public final class Spelling {
-  private static final Pattern SEPARATORS = Pattern.compile("[-_\\s]");
+  private static final String SEPARATORS = "-_ \t\n\013\f\r";
 
   private Spelling() {}
 
   /** One form for {@code local-tier}, {@code localTier} and {@code LOCAL_TIER}. */
   public static String relaxed(String name) {
-    return SEPARATORS.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
+    return StringUtils.deleteAny(name, SEPARATORS).toLowerCase(Locale.ROOT);
   }
 
   /** The valid spelling of a word that differs from it in letter case and separators at most. */
   public static Optional<String> find(String word, Collection<String> valid) {
-    return valid.stream().filter(name -> relaxed(name).equals(relaxed(word))).findFirst();
+    String wanted = relaxed(word);
+    return valid.stream().filter(name -> relaxed(name).equals(wanted)).findFirst();
   }
 
   /** A word that is none of the valid ones. The message offers the nearest, or else all. */

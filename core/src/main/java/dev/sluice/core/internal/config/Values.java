@@ -1,5 +1,7 @@
 package dev.sluice.core.internal.config;
 
+import static java.util.stream.Collectors.toUnmodifiableMap;
+
 import dev.sluice.core.ConfigurationException;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -9,6 +11,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -18,6 +21,12 @@ import org.springframework.util.StringUtils;
 public final class Values {
   private static final Pattern DIGITS = Pattern.compile("\\d{1,18}");
 
+  private static final Pattern ZONE_NUMBER = Pattern.compile("-?(0|[1-9]\\d{0,2})");
+  private static final Map<String, String> ZONE_IDS =
+      ZoneId.getAvailableZoneIds().stream()
+          .collect(
+              toUnmodifiableMap(
+                  id -> id.toLowerCase(Locale.ROOT), id -> id, (first, later) -> first));
   private static final Pattern DURATION =
       Pattern.compile(
           "(\\d{1,12}(?:\\.\\d+)?)\\s*(ms|milli(?:second)?s?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)");
@@ -86,15 +95,11 @@ public final class Values {
   }
 
   public static ZoneId zone(String text) {
-    if (text.matches("-?(0|[1-9]\\d{0,2})")) {
+    if (ZONE_NUMBER.matcher(text).matches()) {
       return offset(Integer.parseInt(text));
     }
     try {
-      return ZoneId.of(
-          ZoneId.getAvailableZoneIds().stream()
-              .filter(text::equalsIgnoreCase)
-              .findFirst()
-              .orElse(text));
+      return ZoneId.of(ZONE_IDS.getOrDefault(text.toLowerCase(Locale.ROOT), text));
     } catch (DateTimeException e) {
       String advice = Spelling.nearest(text, ZoneId.getAvailableZoneIds()).orElse("Europe/Berlin");
       throw new ConfigurationException(

@@ -21,6 +21,10 @@ import org.springframework.core.env.Environment;
 final class SpringSettings {
   private static final Logger log = LoggerFactory.getLogger(ScriptExecutor.class);
   private static final String PREFIX = "spring.data.redis.";
+  private static final ConfigurationPropertyName ROOT =
+      ConfigurationPropertyName.of("spring.data.redis");
+  private static final ConfigurationPropertyName OLD_ROOT =
+      ConfigurationPropertyName.of("spring.redis");
   private static final Pattern PUNCTUATION_AND_INDEX = Pattern.compile("[.-]|\\[\\d+]");
 
   /** The last two configure other parts of an application, and no connection. */
@@ -66,7 +70,6 @@ final class SpringSettings {
   List<String> unused() {
     List<String> followed = followed();
     return names()
-        .filter(name -> name.startsWith(PREFIX) || name.startsWith("spring.redis."))
         .filter(name -> followed.stream().noneMatch(setting -> isPartOf(setting, name)))
         .distinct()
         .sorted()
@@ -113,6 +116,7 @@ final class SpringSettings {
     return StreamSupport.stream(ConfigurationPropertySources.get(environment).spliterator(), false)
         .filter(IterableConfigurationPropertySource.class::isInstance)
         .flatMap(source -> ((IterableConfigurationPropertySource) source).stream())
+        .filter(name -> ROOT.isAncestorOf(name) || OLD_ROOT.isAncestorOf(name))
         .map(ConfigurationPropertyName::toString);
   }
 }

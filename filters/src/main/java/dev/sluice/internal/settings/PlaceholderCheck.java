@@ -1,4 +1,4 @@
-package dev.sluice.internal.config;
+package dev.sluice.internal.settings;
 
 import dev.sluice.core.ConfigurationException;
 import java.util.HashSet;
@@ -9,6 +9,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.util.PlaceholderResolutionException;
 import org.springframework.util.PropertyPlaceholderHelper;
@@ -17,7 +19,7 @@ import org.springframework.util.PropertyPlaceholderHelper;
  * Finds a {@code ${NAME}} that nothing resolves. Boot would bind it as it is written, so that the
  * text {@code ${SLUICE_ADMIN_TOKEN}} became the admin token.
  */
-final class PlaceholderCheck {
+public final class PlaceholderCheck {
   private static final Pattern CHECKED =
       Pattern.compile("(sluice|spring|server|management|resilience4j)\\..*");
   private static final PropertyPlaceholderHelper STRICT =
@@ -27,19 +29,28 @@ final class PlaceholderCheck {
   private final Predicate<String> isRelevant;
 
   /** Looks at {@code sluice.*}, and at other settings, as {@code name=value}, that are relevant. */
-  PlaceholderCheck(ConfigurableEnvironment environment, Predicate<String> isRelevant) {
+  public PlaceholderCheck(ConfigurableEnvironment environment, Predicate<String> isRelevant) {
     this.environment = environment;
     this.isRelevant = isRelevant.or(setting -> setting.startsWith("sluice."));
   }
 
-  Stream<ConfigurationException> errors() {
+  public Stream<ConfigurationException> errors() {
     Set<ConfigurationPropertyName> seen = new HashSet<>();
-    return RawSettings.withEnvironmentVariables(environment)
-        .filter(setting -> seen.add(setting.getName()))
+    return RawSettings.withPlaceholders(environment)
         .filter(setting -> CHECKED.matcher(setting.getName().toString()).matches())
-        .filter(setting -> setting.getValue().toString().contains("${"))
+        .filter(setting -> !isOverridden(setting) && seen.add(setting.getName()))
         .filter(setting -> isRelevant.test(setting.getName() + "=" + setting.getValue()))
         .flatMap(this::check);
+  }
+
+  private boolean isOverridden(ConfigurationProperty setting) {
+    for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
+      ConfigurationProperty inEffect = source.getConfigurationProperty(setting.getName());
+      if (inEffect != null) {
+        return !inEffect.getValue().equals(setting.getValue());
+      }
+    }
+    return false;
   }
 
   private Stream<ConfigurationException> check(ConfigurationProperty setting) {

@@ -1,4 +1,4 @@
-package dev.sluice.internal.config;
+package dev.sluice.internal.settings;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -14,12 +14,13 @@ import org.springframework.boot.SpringApplication;
 import org.springframework.core.env.ConfigurableEnvironment;
 
 /**
- * Carries the names under RateLimit's {@code plans} to {@link Arguments} unchanged. A filter's
- * arguments are bound twice, by Boot and by Gateway, and each drops all but letters, digits and
- * dashes from a map's keys: {@code pro+} would arrive as {@code pro}. So any other name travels as
- * {@code hex-} and its UTF-8 bytes.
+ * Carries the names under RateLimit's {@code plans} to the filter unchanged. A filter's arguments
+ * are bound twice, by Boot and by Gateway, and each drops all but letters, digits and dashes from a
+ * map's keys: {@code pro+} would arrive as {@code pro}. So any other name travels as {@code hex-}
+ * and its UTF-8 bytes.
  */
 public final class PlanNames implements EnvironmentPostProcessor {
+  private static final String PLANS = ".args.plans";
   private static final String PREFIX = "hex-";
   private static final Pattern ENCODED = Pattern.compile(PREFIX + "(?:[0-9a-f]{2})+");
   private static final Pattern PLAIN = Pattern.compile("[A-Za-z0-9]+");
@@ -40,6 +41,9 @@ public final class PlanNames implements EnvironmentPostProcessor {
     RawSettings.rewrite(
         environment,
         settings -> {
+          if (settings.keySet().stream().noneMatch(name -> name.contains(PLANS))) {
+            return settings;
+          }
           Map<String, Object> encoded = new LinkedHashMap<>();
           settings.forEach((name, value) -> encoded.put(encodeKey(name, settings), value));
           return encoded;
@@ -47,7 +51,7 @@ public final class PlanNames implements EnvironmentPostProcessor {
   }
 
   private static String encodeKey(String key, Map<String, Object> settings) {
-    int arguments = key.indexOf(".args.plans");
+    int arguments = key.indexOf(PLANS);
     if (arguments < 0
         || !String.valueOf(settings.get(key.substring(0, arguments) + ".name"))
             .equals("RateLimit")) {
@@ -72,7 +76,7 @@ public final class PlanNames implements EnvironmentPostProcessor {
     return PREFIX + HexFormat.of().formatHex(name.getBytes(UTF_8));
   }
 
-  static String decode(String name) {
+  public static String decode(String name) {
     return ENCODED.matcher(name).matches()
         ? new String(HexFormat.of().parseHex(name, PREFIX.length(), name.length()), UTF_8)
         : name;

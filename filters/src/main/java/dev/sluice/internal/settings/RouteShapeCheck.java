@@ -1,4 +1,4 @@
-package dev.sluice.internal.config;
+package dev.sluice.internal.settings;
 
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.Spelling;
@@ -22,7 +22,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
  * Finds what Spring would silently drop before a route is ever built: routes under the wrong
  * prefix, and keys that a route, a filter or a predicate does not have.
  */
-final class RouteShapeCheck {
+public final class RouteShapeCheck {
   private static final ConfigurationPropertyName GATEWAY =
       ConfigurationPropertyName.of(GatewayProperties.PREFIX);
   private static final ConfigurationPropertyName OLD_GATEWAY =
@@ -37,30 +37,30 @@ final class RouteShapeCheck {
   private final Predicate<String> isRelevant;
 
   /** Looks only at entries that have a setting, as {@code name=value}, that is relevant. */
-  RouteShapeCheck(ConfigurableEnvironment environment, Predicate<String> isRelevant) {
+  public RouteShapeCheck(ConfigurableEnvironment environment, Predicate<String> isRelevant) {
     this.environment = environment;
     this.isRelevant = isRelevant;
   }
 
-  Stream<ConfigurationException> errors() {
+  public Stream<ConfigurationException> errors(List<ConfigurationProperty> settings) {
     Map<ConfigurationPropertyName, List<ConfigurationProperty>> entries = new LinkedHashMap<>();
-    RawSettings.in(environment)
-        .forEach(
-            setting ->
-                entries
-                    .computeIfAbsent(entryOf(setting.getName()), name -> new ArrayList<>())
-                    .add(setting));
+    settings.forEach(
+        setting ->
+            entries
+                .computeIfAbsent(entryOf(setting.getName()), name -> new ArrayList<>())
+                .add(setting));
     Stream<ConfigurationException> inLists =
         entries.entrySet().stream()
             .filter(entry -> !entry.getKey().isEmpty() && anyRelevant(entry.getValue()))
             .flatMap(entry -> errorsIn(entry.getKey(), entry.getValue()));
-    return Stream.concat(inLists, retiredPrefixes());
+    return Stream.concat(inLists, retiredPrefixes(settings));
   }
 
   /** Files that were written for earlier releases of Gateway and Boot have these. */
-  private Stream<ConfigurationException> retiredPrefixes() {
-    return RawSettings.in(environment)
-        .filter(setting -> anyRelevant(List.of(setting)))
+  private Stream<ConfigurationException> retiredPrefixes(List<ConfigurationProperty> settings) {
+    return settings.stream()
+        .filter(
+            setting -> !GATEWAY.isAncestorOf(setting.getName()) && anyRelevant(List.of(setting)))
         .map(ConfigurationProperty::getName)
         .flatMap(
             name -> {
@@ -107,8 +107,13 @@ final class RouteShapeCheck {
     if (kind.get().equals("default-filters")) {
       return names.flatMap(name -> stepKey(name, depth)).map(m -> m.at("Default filters"));
     }
-    String id = Binder.get(environment).bind(entry + ".id", String.class).orElse(entry.toString());
-    return names.flatMap(name -> routeKey(name, depth)).map(m -> m.at("Route '" + id + "'"));
+    return names
+        .flatMap(name -> routeKey(name, depth))
+        .map(m -> m.at("Route '" + idOf(entry) + "'"));
+  }
+
+  private String idOf(ConfigurationPropertyName route) {
+    return Binder.get(environment).bind(route + ".id", String.class).orElse(route.toString());
   }
 
   private static ConfigurationException misplaced(ConfigurationPropertyName list, String expected) {
