@@ -16,7 +16,6 @@ import org.springframework.boot.context.config.ConfigDataEnvironmentUpdateListen
 import org.springframework.boot.context.config.ConfigDataLocation;
 import org.springframework.boot.context.config.ConfigDataResource;
 import org.springframework.boot.context.config.StandardConfigDataResource;
-import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
@@ -114,7 +113,6 @@ record ConfigFiles(ConfigurableEnvironment environment, Set<Path> files) {
   }
 
   <T> T bind(String prefix, Class<T> type) {
-    return Binder.get(environment, new FoldedListHandler(BindHandler.DEFAULT, environment))
-        .bindOrCreate(prefix, type);
+    return FoldedListHandler.binderOf(environment).bindOrCreate(prefix, type);
   }
 }

@@ -2,7 +2,6 @@ package dev.sluice.gateway;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.config.SluiceProperties.ApiKey;
 import dev.sluice.internal.settings.FoldedFile;
 import dev.sluice.internal.settings.FoldedList;
 import dev.sluice.internal.settings.RawSettings;
@@ -18,6 +17,7 @@ import org.springframework.boot.context.properties.bind.BindContext;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.PlaceholdersResolver;
 import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
 import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
@@ -44,11 +44,22 @@ final class FoldedListHandler extends AbstractBindHandler {
     }
   }
 
-  private final Environment environment;
+  private final PlaceholdersResolver placeholders;
 
-  FoldedListHandler(BindHandler parent, Environment environment) {
+  /** One binder serves all entries in turn, because it caches what it learns about their type. */
+  private final Binder entryBinder;
+
+  private final List<ConfigurationPropertySource> currentEntry = new ArrayList<>();
+
+  private FoldedListHandler(BindHandler parent, Environment environment) {
     super(parent);
-    this.environment = environment;
+    this.placeholders = new PropertySourcesPlaceholdersResolver(environment);
+    this.entryBinder = new Binder(currentEntry, placeholders);
+  }
+
+  /** Like {@link Binder#get}, for settings that may have a folded list. It serves one thread. */
+  static Binder binderOf(Environment environment) {
+    return Binder.get(environment, new FoldedListHandler(BindHandler.DEFAULT, environment));
   }
 
   @Override
@@ -71,39 +82,27 @@ final class FoldedListHandler extends AbstractBindHandler {
 
   private List<Object> bind(ConfigurationPropertyName name, Bindable<?> target, FoldedList list) {
     Bindable<Object> element = Bindable.of(target.getType().asCollection().getGeneric());
-    boolean areApiKeys = element.getType().toClass() == ApiKey.class;
-    EntryBinder binder = new EntryBinder(environment);
+    Class<?> type = element.getType().toClass();
     List<Object> entries = new ArrayList<>(list.size());
     for (int i = 0; i < list.size(); i++) {
       Map<String, Object> settings = list.entry(i);
-      ApiKey plain = areApiKeys ? PlainApiKey.read(settings) : null;
-      entries.add(
-          plain != null ? plain : binder.bind(name.append("[" + i + "]"), element, settings));
+      Object plain = PlainEntries.read(type, settings, placeholders);
+      entries.add(plain != null ? plain : bindEntry(name.append("[" + i + "]"), element, settings));
     }
     return entries;
   }
 
-  /** One binder serves all entries, because it caches what it learns about their type. */
-  private static final class EntryBinder {
-    private final List<ConfigurationPropertySource> sources = new ArrayList<>();
-    private final Binder binder;
+  private Object bindEntry(
+      ConfigurationPropertyName name, Bindable<Object> type, Map<String, Object> settings) {
+    var entry = new OriginTrackedMapPropertySource(name.toString(), settings, true);
+    currentEntry.clear();
+    currentEntry.add(requireNonNull(ConfigurationPropertySource.from(entry)));
+    return entryBinder.bind(name, type).orElseThrow(() -> unbound(settings));
+  }
 
-    EntryBinder(Environment environment) {
-      binder = new Binder(sources, new PropertySourcesPlaceholdersResolver(environment));
-    }
-
-    Object bind(
-        ConfigurationPropertyName name, Bindable<Object> type, Map<String, Object> settings) {
-      var entry = new OriginTrackedMapPropertySource(name.toString(), settings, true);
-      sources.clear();
-      sources.add(requireNonNull(ConfigurationPropertySource.from(entry)));
-      return binder.bind(name, type).orElseThrow(() -> unbound(settings));
-    }
-
-    private static RuntimeException unbound(Map<String, Object> settings) {
-      Set<ConfigurationProperty> unbound = new TreeSet<>();
-      settings.forEach((name, value) -> unbound.add(RawSettings.parse(name, value)));
-      return new UnboundConfigurationPropertiesException(unbound);
-    }
+  private static RuntimeException unbound(Map<String, Object> settings) {
+    Set<ConfigurationProperty> unbound = new TreeSet<>();
+    settings.forEach((name, value) -> unbound.add(RawSettings.parse(name, value)));
+    return new UnboundConfigurationPropertiesException(unbound);
   }
 }

@@ -5,7 +5,6 @@ import dev.sluice.core.internal.config.Spelling;
 import dev.sluice.internal.transport.Destination;
 import java.util.List;
 import java.util.Map;
-import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.cloud.client.discovery.simple.InstanceProperties;
 import org.springframework.cloud.client.discovery.simple.SimpleDiscoveryProperties;
 import org.springframework.cloud.client.discovery.simple.reactive.SimpleReactiveDiscoveryProperties;
@@ -32,7 +31,8 @@ final class ServiceRegistry {
   /** Throws {@link ConfigurationException}, or returns what puts the instances into effect. */
   Runnable prepare(GatewayProperties gateway, Environment environment) {
     SimpleDiscoveryProperties listed =
-        Binder.get(environment).bindOrCreate(PREFIX, SimpleDiscoveryProperties.class);
+        FoldedListHandler.binderOf(environment)
+            .bindOrCreate(PREFIX, SimpleDiscoveryProperties.class);
     listed.afterPropertiesSet();
     Map<String, List<InstanceProperties>> instances = listed.getInstances();
     instances.forEach(ServiceRegistry::checkInstances);

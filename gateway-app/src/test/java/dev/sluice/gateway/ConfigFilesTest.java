@@ -19,8 +19,11 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.env.YamlPropertySourceLoader;
+import org.springframework.cloud.client.discovery.simple.SimpleDiscoveryProperties;
 import org.springframework.cloud.gateway.config.GatewayProperties;
 import org.springframework.cloud.gateway.route.RouteDefinition;
 import org.springframework.core.env.AbstractEnvironment;
@@ -59,6 +62,7 @@ class ConfigFilesTest {
     new YamlPropertySourceLoader()
         .load("file", new FileSystemResource(folder.resolve("application.yml")))
         .forEach(environment.getPropertySources()::addLast);
+    ConfigurationPropertySources.attach(environment);
     return Binder.get(environment);
   }
 
@@ -97,26 +101,47 @@ class ConfigFilesTest {
         .isEqualTo(bootAlone().bindOrCreate("sluice", SluiceProperties.class).apiKeys());
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{id: 7, uri: 'http://${HOST:orders}:8080/a', predicates: [Path=/a/**, 'Header=A, b']}",
+        "{id: a, uri: 'lb://shop_api', order: -3, filters: [Lock, 'SetStatus=204']}",
+        "{filters: [{name: A, args: {b: [1/s, 2], When: [{c_d: no}], e: '', f: 1.50}}, B]}",
+        "{filters: [{args: {z: 1, a: 2}, name: A}], predicates: [{name: B, args: {c: d}}]}",
+        "{filters: [{name: A, args: {'b c': 1, _d: 2, '[e.f]': 3}}]}",
+        "{filters: [{name: A, args: {}}], predicates: 'Path=/a'}",
+        "{Id: a, uri: ' http://a/b c%20d ', order: '0x10', enabled: false}",
+        "{id: a, metadata: {response-timeout: 200, cors: {allowedOrigins: [a, b]}}}",
+        "'short=http://b,Path=/b'"
+      })
+  void routesAreThoseOfBoot(String route) throws IOException {
+    assertThat(routesIn(read(ROUTES + ": [" + route + "]")))
+        .hasSize(1)
+        .isEqualTo(
+            bootAlone().bindOrCreate(GatewayProperties.PREFIX, GatewayProperties.class).getRoutes())
+        .hasToString(
+            bootAlone().bind(ROUTES, Bindable.listOf(RouteDefinition.class)).get().toString());
+  }
+
   @Test
-  void routesAreThoseOfBoot() throws IOException {
+  void servicesOfTwoFilesAreMerged() throws IOException {
+    Files.writeString(
+        folder.resolve("application.properties"),
+        ServiceRegistry.INSTANCES + ".b[0].uri=http://b3:80");
     ConfigFiles files =
         read(
-            """
-            spring.cloud.gateway.server.webflux.routes:
-              - id: long
-                uri: http://${HOST:orders}:8080
-                Order: 3
-                predicates: [Path=/a/**, {name: Header, args: {header: X-A, regexp: b}}]
-                filters: [{name: RateLimit, args: {limits: [1/s, 9/day], plans: {Pro: 5/s}}}]
-                metadata: {response-timeout: 200, cors: {allowedOrigins: [a, b]}}
-              - short=http://b,Path=/b
-            """);
-    assertThat(routesIn(files))
-        .hasSize(2)
-        .isEqualTo(
-            bootAlone()
-                .bindOrCreate(GatewayProperties.PREFIX, GatewayProperties.class)
-                .getRoutes());
+            ServiceRegistry.INSTANCES
+                + ": {Shop-A: [{uri: 'http://a1:80'}, {uri: 'http://a2:80'}], b: [{uri:"
+                + " 'http://b1:80'}], '[c.d]': [{uri: 'http://c1:80'}]}");
+    Map<String, List<String>> hosts = new HashMap<>();
+    files
+        .bind("spring.cloud.discovery.client.simple", SimpleDiscoveryProperties.class)
+        .getInstances()
+        .forEach(
+            (name, instances) ->
+                hosts.put(name, instances.stream().map(one -> one.getHost()).toList()));
+    assertThat(hosts)
+        .isEqualTo(Map.of("Shop-A", List.of("a1", "a2"), "b", List.of("b3"), "c.d", List.of("c1")));
   }
 
   @Test
@@ -146,7 +171,7 @@ class ConfigFilesTest {
             BindException.class,
             failure -> {
               assertThat(failure.getName()).hasToString(ROUTES + "[1].order");
-              assertThat(failure.getOrigin())
+              assertThat(failure.getProperty().getOrigin())
                   .asString()
                   .contains("application.yml")
                   .endsWith("4:12");
@@ -154,7 +179,12 @@ class ConfigFilesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"[0].id: a\n" + ROUTES + "[2].id: c", ": [{id: a}, {idd: b}, {id: c}]"})
+  @ValueSource(
+      strings = {
+        "[0].id: a\n" + ROUTES + "[2].id: c",
+        ": [{id: a}, {idd: b}, {id: c}]",
+        "[0].filters[1]: A"
+      })
   void noRouteIsDroppedInSilence(String rest) throws IOException {
     ConfigFiles files = read(ROUTES + rest);
     assertThatThrownBy(() -> routesIn(files)).rootCause().hasMessageContaining("left unbound");

@@ -8,16 +8,16 @@ import dev.sluice.internal.config.Reloadable;
 import dev.sluice.internal.config.SluiceProperties;
 import dev.sluice.internal.config.SluiceProperties.ApiKey;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The users of {@code sluice.api-keys}, by the hashes of their keys. */
 public final class ApiKeys implements Reloadable {
-  private static final Pattern HASH = Pattern.compile("[0-9a-f]{64}");
+  private static final int HASH_DIGITS = 64;
 
   private record Index(Map<String, Identity> byHash, Map<String, String> planByUser) {}
 
@@ -35,7 +35,8 @@ public final class ApiKeys implements Reloadable {
   /** A hash as somebody wrote it, in the form that {@link #hash} gives. */
   public static Optional<String> parseHash(String text) {
     return Optional.of(text.strip().toLowerCase(Locale.ROOT))
-        .filter(hash -> HASH.matcher(hash).matches());
+        .filter(
+            hash -> hash.length() == HASH_DIGITS && hash.chars().allMatch(HexFormat::isHexDigit));
   }
 
   @Override
@@ -61,7 +62,9 @@ public final class ApiKeys implements Reloadable {
     if (key.user().isBlank() || hash.isEmpty()) {
       throw new ConfigurationException("needs a 'user', and the key's 'sha256' as 64 hex digits.");
     }
-    Claims.check(key.claims());
+    if (!key.claims().isEmpty()) {
+      Claims.check(key.claims());
+    }
     if (index.byHash.put(hash.get(), Identity.of(key.user(), key.plan(), key.claims())) != null) {
       throw new ConfigurationException("an earlier entry has the same 'sha256'.");
     }

@@ -1,13 +1,19 @@
 package dev.sluice.internal.settings;
 
+import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.env.PropertySourceInfo;
@@ -17,7 +23,8 @@ import org.springframework.cloud.gateway.config.GatewayProperties;
 import org.springframework.core.env.MapPropertySource;
 
 /**
- * A configuration file that shows its routes and its API keys as one name each.
+ * A configuration file that shows its routes, its API keys and the instances of each service as one
+ * name each.
  *
  * <p>Boot indexes all the names of a file several times in a start, and scans them all for each
  * list or map that it binds. Each route has several of those, so n routes cost n² steps. Here such
@@ -31,51 +38,75 @@ import org.springframework.core.env.MapPropertySource;
  */
 public final class FoldedFile extends MapPropertySource
     implements PropertySourceInfo, OriginLookup<String> {
-  private static final List<ConfigurationPropertyName> LONG_LISTS =
-      List.of(
-          ConfigurationPropertyName.of(GatewayProperties.PREFIX + ".routes"),
-          ConfigurationPropertyName.of("sluice.api-keys"));
+  private static final ConfigurationPropertyName ROUTES =
+      ConfigurationPropertyName.of(GatewayProperties.PREFIX + ".routes");
+  private static final ConfigurationPropertyName API_KEYS =
+      ConfigurationPropertyName.of("sluice.api-keys");
+  private static final ConfigurationPropertyName SERVICES =
+      ConfigurationPropertyName.of("spring.cloud.discovery.client.simple.instances");
+  private static final Pattern INDEX = Pattern.compile("\\[\\d");
 
   private final Map<ConfigurationPropertyName, FoldedList> lists = new HashMap<>();
-  private final List<String> shownNames = new ArrayList<>();
+  private final Set<String> shownNames = new LinkedHashSet<>();
 
   /** The settings are those that one of Boot's loaders read. They must not change. */
   public FoldedFile(String name, Map<String, Object> settings) {
     super(name, settings);
-    Map<String, List<String>> namesByStem =
-        settings.keySet().stream().collect(groupingBy(FoldedFile::stemOf));
-    Set<String> foldedStems = new HashSet<>();
-    for (ConfigurationPropertyName list : LONG_LISTS) {
-      List<String> stems =
-          namesByStem.keySet().stream().filter(stem -> isPartOf(list, stem)).toList();
-      if (stems.size() != 1 || !list.equals(ConfigurationPropertyName.adapt(stems.get(0), '.'))) {
-        continue;
+    Map<String, List<String>> namesByStem = groupByStem(settings.keySet());
+    Map<ConfigurationPropertyName, Long> spellings =
+        namesByStem.keySet().stream()
+            .flatMap(stem -> foldableListOf(parse(stem)).stream())
+            .collect(groupingBy(list -> list, counting()));
+    namesByStem.forEach(
+        (stem, names) -> {
+          ConfigurationPropertyName list = parse(stem);
+          boolean foldable =
+              spellings.getOrDefault(list, 0L) == 1
+                  && names.stream().noneMatch(setting -> isEncrypted(settings.get(setting)));
+          FoldedList folded = foldable ? FoldedList.of(stem, names, settings) : null;
+          if (folded == null) {
+            shownNames.addAll(names);
+          } else {
+            lists.put(list, folded);
+            shownNames.add(stem);
+          }
+        });
+  }
+
+  private static Map<String, List<String>> groupByStem(Set<String> names) {
+    Map<String, List<String>> byStem = new LinkedHashMap<>();
+    String lastList = "";
+    List<String> group = new ArrayList<>();
+    for (String name : names) {
+      if (lastList.isEmpty() || !name.startsWith(lastList)) {
+        String stem = stemOf(name);
+        lastList = stem.equals(name) ? "" : stem + "[";
+        group = byStem.computeIfAbsent(stem, first -> new ArrayList<>());
       }
-      String stem = stems.get(0);
-      List<String> names = namesByStem.getOrDefault(stem, List.of());
-      if (names.stream().noneMatch(setting -> isEncrypted(settings.get(setting)))) {
-        FoldedList.of(stem, names, settings)
-            .ifPresent(
-                folded -> {
-                  lists.put(list, folded);
-                  foldedStems.add(stem);
-                  shownNames.add(list.toString());
-                });
-      }
+      group.add(name);
     }
-    settings.keySet().stream()
-        .filter(setting -> !foldedStems.contains(stemOf(setting)))
-        .forEach(shownNames::add);
+    return byStem;
   }
 
-  /** The name up to its first bracket. */
+  /** The name up to its first list index. */
   private static String stemOf(String name) {
-    int bracket = name.indexOf('[');
-    return bracket < 0 ? name : name.substring(0, bracket);
+    Matcher index = INDEX.matcher(name);
+    return index.find() ? name.substring(0, index.start()) : name;
   }
 
-  private static boolean isPartOf(ConfigurationPropertyName list, String stem) {
-    return list.equals(ConfigurationPropertyName.adapt(stem, '.').chop(list.getNumberOfElements()));
+  /** The list that has this name, or that the name lies in. */
+  private static Optional<ConfigurationPropertyName> foldableListOf(
+      ConfigurationPropertyName name) {
+    if (SERVICES.isAncestorOf(name)) {
+      return Optional.of(name.chop(SERVICES.getNumberOfElements() + 1));
+    }
+    return Stream.of(ROUTES, API_KEYS)
+        .filter(list -> list.equals(name) || list.isAncestorOf(name))
+        .findFirst();
+  }
+
+  private static ConfigurationPropertyName parse(String name) {
+    return ConfigurationPropertyName.adapt(name, '.');
   }
 
   private static boolean isEncrypted(@Nullable Object value) {
@@ -113,19 +144,18 @@ public final class FoldedFile extends MapPropertySource
     if (value != null) {
       return value;
     }
-    for (var list : lists.entrySet()) {
-      ConfigurationPropertyName listName = list.getKey();
-      if (name.equals(listName.toString())) {
-        return "";
-      }
-      if (name.startsWith(listName.toString())) {
-        ConfigurationPropertyName parsed = ConfigurationPropertyName.adapt(name, '.');
-        if (listName.isAncestorOf(parsed)) {
-          return list.getValue().find(parsed, listName.getNumberOfElements());
-        }
-      }
+    if (shownNames.contains(name)) {
+      return "";
     }
-    return null;
+    if (name.indexOf('[') < 0) {
+      return null;
+    }
+    ConfigurationPropertyName stem = parse(stemOf(name));
+    ConfigurationPropertyName whole = parse(name);
+    FoldedList list = lists.get(stem);
+    return list != null && stem.isAncestorOf(whole)
+        ? list.find(whole, stem.getNumberOfElements())
+        : null;
   }
 
   @Override

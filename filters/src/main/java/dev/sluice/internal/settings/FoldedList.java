@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
@@ -21,8 +20,8 @@ public final class FoldedList {
     this.namesByEntry = namesByEntry;
   }
 
-  /** Empty unless the names run from {@code list[0]} upwards without a gap, as a YAML list's do. */
-  static Optional<FoldedList> of(String list, List<String> names, Map<String, Object> file) {
+  /** Null unless the names run from {@code list[0]} upwards without a gap, as a YAML list's do. */
+  static @Nullable FoldedList of(String list, List<String> names, Map<String, Object> file) {
     List<List<String>> namesByEntry = new ArrayList<>();
     int start = 0;
     while (start < names.size()) {
@@ -32,12 +31,12 @@ public final class FoldedList {
         end++;
       }
       if (end == start) {
-        return Optional.empty();
+        return null;
       }
       namesByEntry.add(names.subList(start, end));
       start = end;
     }
-    return Optional.of(new FoldedList(file, namesByEntry));
+    return new FoldedList(file, namesByEntry);
   }
 
   public int size() {

@@ -3,10 +3,13 @@ package dev.sluice.gateway.routing;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.sluice.internal.config.FilterArguments;
+import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.cloud.gateway.handler.predicate.PathRoutePredicateFactory;
 import org.springframework.cloud.gateway.support.Configurable;
 import org.springframework.cloud.gateway.support.ConfigurationService;
 import org.springframework.cloud.gateway.support.HasRouteId;
@@ -54,6 +57,12 @@ final class ArgumentBinder extends ConfigurationService {
       @Override
       protected T doBind() {
         Class<T> type = factory.getConfigClass();
+        if (type == PathRoutePredicateFactory.Config.class) {
+          List<String> patterns = patternsAlone(normalizedProperties);
+          if (patterns != null) {
+            return type.cast(new PathRoutePredicateFactory.Config().setPatterns(patterns));
+          }
+        }
         // A route's id is written into such a config, so routes cannot share it.
         if (HasRouteId.class.isAssignableFrom(type) && type != FilterArguments.class) {
           return super.doBind();
@@ -62,6 +71,15 @@ final class ArgumentBinder extends ConfigurationService {
         return type.cast(config instanceof FilterArguments arguments ? copyOf(arguments) : config);
       }
     };
+  }
+
+  /** Nearly every route has a Path of its own, which the cache cannot spare and needs no binder. */
+  private static @Nullable List<String> patternsAlone(Map<String, Object> arguments) {
+    return arguments.size() == 1
+            && arguments.get("patterns") instanceof List<?> patterns
+            && patterns.stream().allMatch(String.class::isInstance)
+        ? patterns.stream().map(String.class::cast).toList()
+        : null;
   }
 
   private static FilterArguments copyOf(FilterArguments arguments) {
