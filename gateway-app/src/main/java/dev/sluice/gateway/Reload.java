@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.CoreProperties;
 import dev.sluice.core.internal.config.Spelling;
+import dev.sluice.gateway.warmup.NotInWarmUp;
 import dev.sluice.internal.config.Reloadable;
 import dev.sluice.internal.config.RouteCheck;
 import dev.sluice.internal.config.SettingsCheck;
@@ -45,6 +46,7 @@ import org.springframework.stereotype.Component;
  * accept the whole.
  */
 @Component
+@NotInWarmUp
 final class Reload implements SmartLifecycle {
   private static final Logger log = LoggerFactory.getLogger(Reload.class);
   private static final long LOOK_EVERY_MILLIS = 400;

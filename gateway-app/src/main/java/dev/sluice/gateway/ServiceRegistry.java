@@ -2,6 +2,7 @@ package dev.sluice.gateway;
 
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.Spelling;
+import dev.sluice.gateway.warmup.NotInWarmUp;
 import dev.sluice.internal.transport.Destination;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,7 @@ import org.springframework.util.StringUtils;
 
 /** The instances that the configuration lists for the services of {@code lb://} routes. */
 @Component
+@NotInWarmUp
 final class ServiceRegistry {
   private static final String PREFIX = "spring.cloud.discovery.client.simple";
   static final String INSTANCES = PREFIX + ".instances";

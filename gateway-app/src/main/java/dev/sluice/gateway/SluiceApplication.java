@@ -3,8 +3,10 @@ package dev.sluice.gateway;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.core.ConfigurationException;
+import dev.sluice.gateway.warmup.WarmUp;
 import dev.sluice.internal.config.DedicatedGateway;
 import java.util.List;
+import java.util.Properties;
 import org.springframework.beans.factory.config.YamlPropertiesFactoryBean;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
@@ -35,21 +37,35 @@ public final class SluiceApplication implements DedicatedGateway {
     if (List.of(arguments).contains("--check")) {
       System.out.println(ConfigurationCheck.run(application(), arguments));
     } else {
-      application().run(arguments);
+      withWarmUp(application()).run(arguments);
     }
   }
 
-  /** The defaults are no application.yml, which {@code spring.config.location} would switch off. */
   static SpringApplication application() {
-    YamlPropertiesFactoryBean defaults = new YamlPropertiesFactoryBean();
-    defaults.setResources(new ClassPathResource("defaults.yml"));
     SpringApplication application = new SpringApplication(SluiceApplication.class);
-    application.setDefaultProperties(requireNonNull(defaults.getObject()));
+    application.setDefaultProperties(defaults());
     application.addInitializers(
         SluiceApplication::requireEnabled,
         context -> RegexGroups.escapeIn(context.getEnvironment()),
         context -> ManagementDefaults.applyTo(context.getEnvironment()));
     return application;
+  }
+
+  static SpringApplication withWarmUp(SpringApplication application) {
+    application.addInitializers(
+        context ->
+            context
+                .getBeanFactory()
+                .registerSingleton(
+                    "warmUp", new WarmUp(context, SluiceApplication.class, defaults())));
+    return application;
+  }
+
+  /** They are no application.yml, which {@code spring.config.location} would switch off. */
+  private static Properties defaults() {
+    YamlPropertiesFactoryBean defaults = new YamlPropertiesFactoryBean();
+    defaults.setResources(new ClassPathResource("defaults.yml"));
+    return requireNonNull(defaults.getObject());
   }
 
   private static void requireEnabled(ConfigurableApplicationContext context) {

@@ -23,6 +23,7 @@ import tools.jackson.databind.json.JsonMapper;
 record Image(Path app) {
   private static final String DOCKERFILE = contentOf(new File("../Dockerfile"), UTF_8);
   private static final String STAGE = DOCKERFILE.substring(DOCKERFILE.indexOf("AS gateway"));
+  private static final String QUICKLY = "-XX:TieredStopAtLevel=1";
 
   static Image build(Path folder) throws IOException {
     Path layers = folder.resolve("layers");
@@ -36,6 +37,9 @@ record Image(Path app) {
     for (MatchResult copy : all("COPY --from=build /layers/(\\S+) \\./", STAGE).toList()) {
       FileSystemUtils.copyRecursively(layers.resolve(copy.group(1)), app);
     }
+    List<String> archive = new ArrayList<>(List.of(GatewayProcess.JAVA, QUICKLY));
+    archive.addAll(List.of(first("RUN java (.*)", STAGE).split(" ", -1)));
+    Command.run(app, Map.of(), archive).orThrow();
     return new Image(app);
   }
 
@@ -43,7 +47,8 @@ record Image(Path app) {
     Map<String, String> all = new HashMap<>(environment());
     all.putAll(environment);
     List<String> program = new ArrayList<>(words("ENTRYPOINT (.*)"));
-    program.set(0, "-XX:TieredStopAtLevel=1"); // In place of "java".
+    program.set(0, QUICKLY); // In place of "java".
+    program.add(0, "-Xshare:on"); // Fail if the class archive does not fit.
     return new GatewayProcess(program, app, all);
   }
 

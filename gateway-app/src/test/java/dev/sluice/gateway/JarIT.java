@@ -42,6 +42,7 @@ class JarIT {
         new GatewayProcess(List.of(QUICKLY, "-jar", "sluice.jar"), folder, Map.of()).ready()) {
       assertThat(Crowd.run(3, 1, i -> gateway.http().get("/orders").status()))
           .containsExactly(200, 200, 429);
+      assertThat(gateway.log()).contains("Warmed up").doesNotContain("WARN", "by-user");
     }
   }
 

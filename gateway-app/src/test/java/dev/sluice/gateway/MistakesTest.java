@@ -180,6 +180,7 @@ class MistakesTest {
         arguments(
             GOOD + "sluice.trusted-proxies: [lb.internal]", "'lb.internal' is not an address"),
         arguments(GOOD + "sluice.redis.timeout: 250", "sluice.redis.timeout: needs a unit"),
+        arguments(GOOD + "sluice.warm-up: -1s", "sluice.warm-up: must be from 0"),
         arguments(GOOD + "sluice.redis.prefix: '{a}'", "sluice.redis.prefix: '{a}'"),
         arguments(
             GOOD + "sluice.lock.redlock-nodes: redis://a,redis://b,redis://a/1",

@@ -25,6 +25,8 @@ import org.springframework.util.unit.DataSize;
  * @param credentialHeaders The request headers that tell callers apart. Cookie counts only where no
  *     other does.
  * @param accessLog Where the service writes a line for each request: stdout, or a file.
+ * @param warmUp For how long the service may warm up before it opens its ports. 0 switches that
+ *     off.
  * @param client How long the service waits for its clients.
  * @param rateLimit Settings of the RateLimit filter.
  * @param cache Settings of the SharedCache filter.
@@ -43,6 +45,7 @@ public record SluiceProperties(
     @DefaultValue({"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Cookie"})
         List<String> credentialHeaders,
     @Nullable String accessLog,
+    @DefaultValue("5s") Duration warmUp,
     @DefaultValue Client client,
     @DefaultValue RateLimit rateLimit,
     @DefaultValue Caching cache,
@@ -51,6 +54,9 @@ public record SluiceProperties(
   public SluiceProperties {
     if (streamTimeout.toMillis() < 1) {
       throw new ConfigurationException("sluice.stream-timeout: must be at least 1ms.");
+    }
+    if (warmUp.isNegative() || warmUp.compareTo(Duration.ofMinutes(10)) > 0) {
+      throw new ConfigurationException("sluice.warm-up: must be from 0 to 10m.");
     }
     if (maxBody.toBytes() < 1 || maxBody.toMegabytes() > 256) {
       throw new ConfigurationException("sluice.max-body: must be from 1B to 256MB.");

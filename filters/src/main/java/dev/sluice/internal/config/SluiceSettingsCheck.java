@@ -85,7 +85,7 @@ final class SluiceSettingsCheck {
     Binder binder = Binder.get(environment);
     return known.keySet().stream()
         .filter(name -> known.get(name) == Duration.class)
-        .filter(name -> binder.bind(name, String.class).orElse("").strip().matches("[\\d.]+"))
+        .filter(name -> binder.bind(name, String.class).orElse("").strip().matches("(?!0$)[\\d.]+"))
         .map(name -> new ConfigurationException("needs a unit, such as ms or s.").at(name));
   }
 }

@@ -2,6 +2,7 @@ package dev.sluice.gateway.routing;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sluice.gateway.warmup.NotInWarmUp;
 import dev.sluice.internal.filter.FilterSupport;
 import dev.sluice.internal.http.Grpc;
 import dev.sluice.internal.http.Requests;
@@ -20,6 +21,7 @@ import org.springframework.web.reactive.DispatcherHandler;
  * the body already spent.
  */
 @Component
+@NotInWarmUp
 final class BufferingCircuitBreaker extends SpringCloudCircuitBreakerResilience4JFilterFactory {
   private final FilterSupport support;
 

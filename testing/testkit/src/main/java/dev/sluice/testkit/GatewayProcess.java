@@ -68,6 +68,7 @@ public final class GatewayProcess implements AutoCloseable {
         "-Xmx" + heap,
         "-XX:TieredStopAtLevel=1",
         "-XX:+ExitOnOutOfMemoryError",
+        "-Dsluice.warm-up=0",
         "-cp",
         System.getProperty("java.class.path"),
         main.getName());

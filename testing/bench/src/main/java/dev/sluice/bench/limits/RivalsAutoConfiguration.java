@@ -4,6 +4,7 @@ import dev.sluice.bench.harness.Gateway;
 import dev.sluice.bench.tools.Traffic;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.cloud.gateway.config.GatewayAutoConfiguration;
 import org.springframework.cloud.gateway.filter.ratelimit.Bucket4jRateLimiter;
 import org.springframework.cloud.gateway.filter.ratelimit.KeyResolver;
@@ -16,6 +17,7 @@ import reactor.core.publisher.Mono;
  * under test, where {@link Gateway} puts this module's jar on the class path.
  */
 @AutoConfiguration(before = GatewayAutoConfiguration.class)
+@ConditionalOnProperty("spring.data.redis.host") // The warm-up's gateway has no Redis.
 final class RivalsAutoConfiguration {
   @Bean
   KeyResolver userHeader() {
