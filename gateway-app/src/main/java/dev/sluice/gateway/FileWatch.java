@@ -29,6 +29,7 @@ final class FileWatch {
   private long changedAt;
   private long firstChangeMicros;
   private boolean unreported;
+  private long looksSinceChange;
 
   FileWatch(Time time) {
     this.time = time;
@@ -47,6 +48,7 @@ final class FileWatch {
       firstChangeMicros = changedAt;
     }
     unreported = true;
+    looksSinceChange = 0;
   }
 
   /** Looks at the files, which blocks. It is true once for each change. */
@@ -58,12 +60,18 @@ final class FileWatch {
       noteChange();
       return false;
     }
+    looksSinceChange++;
     boolean due =
         unreported
             && (time.micros() - changedAt >= REST
                 || time.micros() - firstChangeMicros >= MAX_DELAY_MICROS);
     unreported &= !due;
     return due;
+  }
+
+  /** Whether the last look was the first to find a change finished, which is not yet reported. */
+  boolean hasJustStopped() {
+    return unreported && looksSinceChange == 1;
   }
 
   private static long checksumOf(Path file) {

@@ -121,6 +121,9 @@ final class Reload implements SmartLifecycle {
       watchIfReadable();
     }
     if (!watch.hasSettled()) {
+      if (watch.hasJustStopped()) {
+        parseAhead();
+      }
       return;
     }
     try {
@@ -135,6 +138,15 @@ final class Reload implements SmartLifecycle {
           "The changed configuration is refused, and the old routes go on.\n{}",
           yaml == null ? describe(failure) : yaml.getDescription());
       outcomes.count(Outcome.REJECTED);
+    }
+  }
+
+  /** Uses the wait: {@link ConfigFileLoader} keeps the result, unless the files change again. */
+  private void parseAhead() {
+    try {
+      ConfigFiles.read(environment);
+    } catch (RuntimeException failure) {
+      log.debug("The changed configuration cannot be read yet: {}", describe(failure));
     }
   }
 

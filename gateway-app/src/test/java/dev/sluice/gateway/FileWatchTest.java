@@ -31,4 +31,23 @@ class FileWatchTest {
     }
     assertThat(reportedAtMillis).containsExactly(3_600, 7_600);
   }
+
+  @Test
+  void theEndOfAChangeIsSeenOnceAndAheadOfItsReport(@TempDir Path folder) throws IOException {
+    VirtualTimeScheduler clock = VirtualTimeScheduler.create();
+    Path file = Files.writeString(folder.resolve("application.yml"), "old");
+    FileWatch watch = new FileWatch(new Time(clock));
+    watch.add(List.of(file));
+    Files.writeString(file, "new");
+    List<String> events = new ArrayList<>();
+    for (int millis = 400; millis <= 4_000; millis += 400) {
+      clock.advanceTimeBy(Duration.ofMillis(400));
+      if (watch.hasSettled()) {
+        events.add("settled at " + millis);
+      } else if (watch.hasJustStopped()) {
+        events.add("stopped at " + millis);
+      }
+    }
+    assertThat(events).containsExactly("stopped at 800", "settled at 2400");
+  }
 }

@@ -34,9 +34,16 @@ public final class ApiKeys implements Reloadable {
 
   /** A hash as somebody wrote it, in the form that {@link #hash} gives. */
   public static Optional<String> parseHash(String text) {
-    return Optional.of(text.strip().toLowerCase(Locale.ROOT))
-        .filter(
-            hash -> hash.length() == HASH_DIGITS && hash.chars().allMatch(HexFormat::isHexDigit));
+    return Optional.of(text.strip().toLowerCase(Locale.ROOT)).filter(ApiKeys::isHash);
+  }
+
+  private static boolean isHash(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (!HexFormat.isHexDigit(text.charAt(i))) {
+        return false;
+      }
+    }
+    return text.length() == HASH_DIGITS;
   }
 
   @Override
