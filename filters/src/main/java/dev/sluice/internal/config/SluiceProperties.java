@@ -45,7 +45,7 @@ public record SluiceProperties(
     @DefaultValue({"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Cookie"})
         List<String> credentialHeaders,
     @Nullable String accessLog,
-    @DefaultValue("5s") Duration warmUp,
+    @DefaultValue("12s") Duration warmUp,
     @DefaultValue Client client,
     @DefaultValue RateLimit rateLimit,
     @DefaultValue Caching cache,

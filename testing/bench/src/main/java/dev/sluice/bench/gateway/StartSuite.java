@@ -60,11 +60,13 @@ public final class StartSuite implements StandaloneSuite {
     GatewayConfig small = contenders.configFor(List.of(ZIPF));
     List<Route> routes =
         IntStream.range(1, ROUTES).mapToObj(n -> Route.sluice("route-" + n, "100/s")).toList();
+    // The warm-up takes the same time for any file, and would flatter the ratios.
+    GatewayConfig cold = small.with("sluice.warm-up", "0");
     List<Input> inputs =
         List.of(
-            new Input("one route", small),
-            new Input(number(ROUTES) + " routes", small.withRoutes(routes)),
-            new Input(number(API_KEYS) + " API keys", small.with("sluice.api-keys", apiKeys())));
+            new Input("one route", cold),
+            new Input(number(ROUTES) + " routes", cold.withRoutes(routes)),
+            new Input(number(API_KEYS) + " API keys", cold.with("sluice.api-keys", apiKeys())));
     Results<Input, Seconds> results =
         schedule.alternate(inputs, (input, span) -> time(input.config, options));
 
