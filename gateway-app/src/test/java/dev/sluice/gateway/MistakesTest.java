@@ -180,6 +180,22 @@ class MistakesTest {
         arguments(
             GOOD + "sluice.trusted-proxies: [lb.internal]", "'lb.internal' is not an address"),
         arguments(GOOD + "sluice.redis.timeout: 250", "sluice.redis.timeout: needs a unit"),
+        arguments(
+            GOOD
+                + "sluice.api-keys: [{user: a, sha256: "
+                + "a".repeat(64)
+                + "}, {user: b, plna: x, sha256: "
+                + "b".repeat(64)
+                + "}]",
+            "sluice.api-keys[1].plna: unknown setting"),
+        arguments(
+            GOOD + "    metadata: {team: shop, response-timout: 1s}",
+            "unknown metadata 'response-timout'. Did you mean 'response-timeout'?"),
+        arguments(
+            GOOD + "    metadata: {cors: {allowedOrigin: a}}", "Did you mean 'allowedOrigins'?"),
+        arguments(
+            GOOD + "spring.cloud.gateway.server.webflux.default-filters: [SecureHeadrs]",
+            "default-filters: unknown filter 'SecureHeadrs'"),
         arguments(GOOD + "sluice.warm-up: -1s", "sluice.warm-up: must be from 0"),
         arguments(GOOD + "sluice.redis.prefix: '{a}'", "sluice.redis.prefix: '{a}'"),
         arguments(

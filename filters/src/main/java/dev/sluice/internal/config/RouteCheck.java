@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.internal.config.RouteOutline.Step;
 import dev.sluice.internal.config.SluiceProperties.Mode;
+import dev.sluice.internal.settings.MetadataCheck;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -45,6 +46,11 @@ public final class RouteCheck {
   public void check(GatewayProperties gateway) {
     List<ConfigurationException> errors = new ArrayList<>();
     List<FilterDefinition> defaults = gateway.getDefaultFilters();
+    if (dedicated) { // Each route would report it.
+      factories.checkAt(
+          "default-filters",
+          () -> defaults.forEach(filter -> factories.filterNamed(filter.getName())));
+    }
     RouteTargets targets = new RouteTargets(gateway.getRoutes());
     Set<String> ids = new HashSet<>();
     Map<String, List<Step>> stepsByRoute = new LinkedHashMap<>();
@@ -109,6 +115,7 @@ public final class RouteCheck {
     URI uri = uris.of(route);
     if (dedicated) {
       factories.checkAt("uri", () -> targets.checkUri(uri, route));
+      MetadataCheck.check(route.getMetadata());
     }
     if (route.getUri() != null) {
       factories.checkAt("uri", () -> Route.async(route));

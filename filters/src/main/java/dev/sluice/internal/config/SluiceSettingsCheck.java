@@ -53,14 +53,19 @@ final class SluiceSettingsCheck {
   }
 
   private Stream<ConfigurationException> unknownNames(List<ConfigurationProperty> settings) {
-    return settings.stream()
+    Map<String, String> firstUses = new LinkedHashMap<>();
+    settings.stream()
         .filter(setting -> ROOT.isAncestorOf(setting.getName()))
         .filter(setting -> !isEmptySection(setting))
-        .map(setting -> RawSettings.text(setting.getName()).replaceAll("\\[\\d+]", ""))
-        .distinct()
-        .filter(name -> !isMapEntry(name))
-        .filter(name -> Spelling.find(name, known.keySet()).isEmpty())
-        .map(name -> Spelling.unknown("setting", name, known.keySet()).at("Settings"));
+        .map(setting -> RawSettings.text(setting.getName()))
+        .forEach(written -> firstUses.putIfAbsent(written.replaceAll("\\[\\d+]", ""), written));
+    return firstUses.entrySet().stream()
+        .filter(use -> !isMapEntry(use.getKey()))
+        .filter(use -> Spelling.find(use.getKey(), known.keySet()).isEmpty())
+        .map(
+            use ->
+                Spelling.unknown("setting", use.getKey(), known.keySet())
+                    .at(use.getKey().equals(use.getValue()) ? "Settings" : use.getValue()));
   }
 
   /** Users choose the names in a map, such as an API key's claims. */
