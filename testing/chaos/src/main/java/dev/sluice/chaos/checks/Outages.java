@@ -12,13 +12,17 @@ import dev.sluice.chaos.Route;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Spliterator;
+import java.util.Spliterators;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 
 /**
  * When a guarantee was relaxed. This follows from the gateways' samples, and not from the schedule
@@ -105,7 +109,12 @@ final class Outages {
   }
 
   Stream<Gap> gaps(int gateway, Interval interval) {
-    return gaps.getOrDefault(gateway, new TreeMap<>()).tailMap(interval.from()).values().stream()
+    // The view's own stream would first count its entries, which makes a long run's checks
+    // quadratic.
+    Iterator<Gap> later =
+        gaps.getOrDefault(gateway, new TreeMap<>()).tailMap(interval.from()).values().iterator();
+    return StreamSupport.stream(
+            Spliterators.spliteratorUnknownSize(later, Spliterator.ORDERED), false)
         .takeWhile(gap -> gap.interval().touches(interval));
   }
 
