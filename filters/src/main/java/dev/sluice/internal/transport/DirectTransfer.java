@@ -2,7 +2,6 @@ package dev.sluice.internal.transport;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.channel.Channels;
 import dev.sluice.internal.http.RequestBody;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -18,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
-import reactor.netty.Connection;
 import reactor.netty.NettyOutbound;
 import reactor.netty.http.client.HttpClientRequest;
 
@@ -34,9 +32,10 @@ final class DirectTransfer implements Transfer {
 
   private final DirectConnection.Pool pool;
 
-  /** Null once ended, since Reactor Netty holds on to the transfer that made a connection. */
+  /** Null once ended, since a connection holds on to the transfer that made it. */
   private @Nullable Listener listener;
 
+  private @Nullable ClearableSender takeOver;
   private @Nullable Disposable connecting;
   private @Nullable DirectConnection connection;
 
@@ -57,11 +56,12 @@ final class DirectTransfer implements Transfer {
     if (idle != null) {
       send(idle);
     } else {
+      takeOver = new ClearableSender(this::takeOver);
       connecting =
           pool.connector()
               .request(HttpMethod.GET)
               .uri("/")
-              .send(this::takeOver)
+              .send(takeOver)
               .response()
               .subscribe(null, this::onNotConnected);
     }
@@ -69,11 +69,7 @@ final class DirectTransfer implements Transfer {
 
   /** Reactor Netty's own request is never sent. */
   private Publisher<Void> takeOver(HttpClientRequest unsent, NettyOutbound outbound) {
-    if (listener == null) {
-      Channels.close(((Connection) unsent).channel());
-    } else {
-      send(DirectConnection.takeOver(unsent, pool));
-    }
+    send(DirectConnection.takeOver(unsent, pool));
     return Mono.never();
   }
 
@@ -137,6 +133,9 @@ final class DirectTransfer implements Transfer {
   @Override
   public void end() {
     listener = null;
+    if (takeOver != null) {
+      takeOver.clear();
+    }
     if (connecting != null && connection == null) {
       connecting.dispose();
     }

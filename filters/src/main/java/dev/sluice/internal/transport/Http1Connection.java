@@ -187,6 +187,7 @@ final class Http1Connection extends HttpResponseDecoder {
   @Override
   public void channelInactive(ChannelHandlerContext context) throws Exception {
     super.channelInactive(context);
+    listener = null;
     idleTimer.cancel();
   }
 
