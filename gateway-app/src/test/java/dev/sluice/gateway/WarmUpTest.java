@@ -53,7 +53,11 @@ class WarmUpTest extends ServiceTest {
               () ->
                   Thread.getAllStackTraces().keySet().stream()
                       .noneMatch(thread -> thread.getName().startsWith("sluice-warm-up")));
-      assertThat(redis.keys()).allMatch(key -> key.contains("gateways"));
+      // An idle gateway has its heartbeat there, and soon its report that it had no traffic.
+      assertThat(redis.keys())
+          .allMatch(key -> key.contains("gateways") || key.contains(":h:"))
+          .filteredOn(key -> key.matches(".*:h:\\{top}\\d+"))
+          .allMatch(minute -> redis.cli("hlen", minute).equals("1"));
 
       assertThat(admitted(gateway, 2, "/by-user")).isOne();
       await().untilAsserted(() -> assertThat(accessLog).content().hasLineCount(2));
