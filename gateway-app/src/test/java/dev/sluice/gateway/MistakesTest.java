@@ -10,6 +10,7 @@ import dev.sluice.testkit.Routes;
 import dev.sluice.testkit.TestGateway;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -138,6 +139,16 @@ class MistakesTest {
   }
 
   @Test
+  void namesOnceAMistakeThatManyRoutesShare() {
+    Routes routes = Routes.to("http://127.0.0.1:9").add("/own", "Lock");
+    IntStream.range(0, 20).forEach(n -> routes.add("/r" + n, "RateLimit=5/eon"));
+    assertThatThrownBy(() -> check(routes.yaml().getBytes(UTF_8)))
+        .hasMessageContainingAll(
+            "Route 'own': filter Lock", "Route 'r0' and 19 more: filter RateLimit")
+        .hasMessageNotContaining("Route 'r1'");
+  }
+
+  @Test
   void namesEachUriThatLeadsNowhere() {
     Routes routes =
         Routes.to("htp://orders")
@@ -188,6 +199,9 @@ class MistakesTest {
                 + "b".repeat(64)
                 + "}]",
             "sluice.api-keys[1].plna: unknown setting"),
+        arguments(
+            GOOD + "sluice.api-keys: [{user: a, claims: acme, sha256: " + "a".repeat(64) + "}]",
+            "sluice.api-keys[0].claims: needs names with values"),
         arguments(
             GOOD + "    metadata: {team: shop, response-timout: 1s}",
             "unknown metadata 'response-timout'. Did you mean 'response-timeout'?"),

@@ -26,6 +26,8 @@ import org.springframework.util.StringUtils;
  * reported with its route and filter.
  */
 public final class RouteCheck {
+  private static final int MAX_ROUTES_NAMED = 5;
+
   private final RouteFactories factories;
   private final FilterOrder order;
   private final RouteUris uris;
@@ -44,7 +46,7 @@ public final class RouteCheck {
 
   /** Throws one {@link ConfigurationException} with a line for each route that has one. */
   public void check(GatewayProperties gateway) {
-    List<ConfigurationException> errors = new ArrayList<>();
+    Map<String, List<String>> routesByError = new LinkedHashMap<>();
     List<FilterDefinition> defaults = gateway.getDefaultFilters();
     if (dedicated) { // Each route would report it.
       factories.checkAt(
@@ -70,11 +72,15 @@ public final class RouteCheck {
           order.checkInterleaving(defaults, route.getFilters());
         }
       } catch (ConfigurationException error) {
-        String name = requireNonNullElse(route.getId(), "to " + route.getUri());
-        errors.add(error.at("Route '" + name + "'"));
+        routesByError
+            .computeIfAbsent(String.valueOf(error.getMessage()), same -> new ArrayList<>())
+            .add(requireNonNullElse(route.getId(), "to " + route.getUri()));
       }
     }
-    ConfigurationException.raise(errors);
+    ConfigurationException.raise(
+        routesByError.entrySet().stream()
+            .flatMap(error -> located(error.getKey(), error.getValue()))
+            .toList());
     if (dedicated) { // A library may have more routes, in Java.
       factories.checkAcrossRoutes(stepsByRoute);
       targets.checkHostPorts();
@@ -85,7 +91,19 @@ public final class RouteCheck {
     }
   }
 
-  /** The same for built routes that the configuration does not define, such as those in Java. */
+  /** A mistake in a default filter, or under a YAML anchor, may be in thousands of routes. */
+  private static Stream<ConfigurationException> located(String message, List<String> routes) {
+    Stream<String> locations =
+        routes.size() <= MAX_ROUTES_NAMED
+            ? routes.stream().map("Route '%s'"::formatted)
+            : Stream.of("Route '%s' and %d more".formatted(routes.get(0), routes.size() - 1));
+    return locations.map(new ConfigurationException(message)::at);
+  }
+
+  /**
+   * Like {@link #check}, for built routes that the configuration does not define, such as those in
+   * Java.
+   */
   void checkBuilt(List<Route> routes, GatewayProperties gateway) {
     Set<String> defined = new HashSet<>();
     gateway.getRoutes().forEach(route -> defined.add(route.getId()));

@@ -1,5 +1,7 @@
 package dev.sluice.internal.config;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.sluice.core.ConfigurationException;
 import dev.sluice.core.internal.config.CoreProperties;
 import dev.sluice.core.internal.config.Spelling;
@@ -9,6 +11,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -18,9 +21,13 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyN
 import org.springframework.core.ResolvableType;
 import org.springframework.core.env.ConfigurableEnvironment;
 
-/** Finds {@code sluice.*} settings that do not exist, and durations without a unit. */
+/**
+ * Finds {@code sluice.*} settings that do not exist, texts in place of maps, and durations without
+ * a unit.
+ */
 final class SluiceSettingsCheck {
   private static final ConfigurationPropertyName ROOT = ConfigurationPropertyName.of("sluice");
+  private static final Pattern LIST_INDEX = Pattern.compile("\\[\\d+]");
 
   /** Every setting's type, by its name without list indexes. */
   private final Map<String, Class<?>> known = new LinkedHashMap<>();
@@ -49,7 +56,8 @@ final class SluiceSettingsCheck {
   }
 
   Stream<ConfigurationException> errors(List<ConfigurationProperty> settings) {
-    return Stream.concat(unknownNames(settings), bareDurations());
+    return Stream.of(unknownNames(settings), textsForMaps(settings), bareDurations())
+        .flatMap(some -> some);
   }
 
   private Stream<ConfigurationException> unknownNames(List<ConfigurationProperty> settings) {
@@ -58,7 +66,7 @@ final class SluiceSettingsCheck {
         .filter(setting -> ROOT.isAncestorOf(setting.getName()))
         .filter(setting -> !isEmptySection(setting))
         .map(setting -> RawSettings.text(setting.getName()))
-        .forEach(written -> firstUses.putIfAbsent(written.replaceAll("\\[\\d+]", ""), written));
+        .forEach(written -> firstUses.putIfAbsent(withoutIndexes(written), written));
     return firstUses.entrySet().stream()
         .filter(use -> !isMapEntry(use.getKey()))
         .filter(use -> Spelling.find(use.getKey(), known.keySet()).isEmpty())
@@ -66,6 +74,24 @@ final class SluiceSettingsCheck {
             use ->
                 Spelling.unknown("setting", use.getKey(), known.keySet())
                     .at(use.getKey().equals(use.getValue()) ? "Settings" : use.getValue()));
+  }
+
+  private static String withoutIndexes(String name) {
+    return LIST_INDEX.matcher(name).replaceAll("");
+  }
+
+  private Stream<ConfigurationException> textsForMaps(List<ConfigurationProperty> settings) {
+    Set<String> maps =
+        known.keySet().stream()
+            .filter(name -> known.get(name) == Map.class)
+            .map(Spelling::relaxed)
+            .collect(toSet());
+    return settings.stream()
+        .filter(setting -> ROOT.isAncestorOf(setting.getName()))
+        .filter(setting -> !setting.getValue().toString().isEmpty())
+        .map(setting -> RawSettings.text(setting.getName()))
+        .filter(written -> maps.contains(Spelling.relaxed(withoutIndexes(written))))
+        .map(new ConfigurationException("needs names with values, such as {org: acme}.")::at);
   }
 
   /** Users choose the names in a map, such as an API key's claims. */
