@@ -20,6 +20,6 @@ elseif redis.call('HDEL', KEYS[1], ARGV[3]) == 0 then
   return { 0 }
 end
 redis.call('HSET', KEYS[1], 'version', ARGV[2])
-local signal = { 'changed', KEYS[1], previous, ARGV[2], ARGV[3], '{' .. KEYS[1] .. '}' }
+local signal = { 'written', KEYS[1], previous, ARGV[2], ARGV[3], '{' .. KEYS[1] .. '}' }
 redis.pcall('PUBLISH', ARGV[1], table.concat(signal, ' '))
 return { 1, previous }

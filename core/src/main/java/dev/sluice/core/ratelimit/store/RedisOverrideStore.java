@@ -142,13 +142,11 @@ public final class RedisOverrideStore implements OverrideStore {
   @Override
   public void listen(Runnable listener) {
     redis.onSignal(
-        "changed",
+        "written",
         KEY,
         details -> {
           String[] words = details.split(" ", -1);
-          if (words.length >= 4) { // Earlier releases send none.
-            recentWrites.add(words[1], words[2], words[3]);
-          }
+          recentWrites.add(words[1], words[2], words[3]);
           listener.run();
         });
     redis.onReconnect(listener);
