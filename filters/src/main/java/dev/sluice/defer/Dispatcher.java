@@ -2,6 +2,7 @@ package dev.sluice.defer;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.core.internal.async.Drain;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.internal.config.LiveRoutes;
 import dev.sluice.internal.config.SluiceFilterFactory;
@@ -15,9 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import org.springframework.boot.web.server.context.WebServerApplicationContext;
 import org.springframework.cloud.gateway.route.Route;
 import org.springframework.context.SmartLifecycle;
@@ -40,7 +39,8 @@ final class Dispatcher implements SmartLifecycle {
   private final JobSender sender;
   private final Time time;
   private final Map<String, QueueWorker> workers = new ConcurrentHashMap<>();
-  private final AtomicReference<@Nullable Runnable> whenStopped = new AtomicReference<>();
+  private final Drain drain =
+      new Drain(() -> workers.values().stream().allMatch(QueueWorker::isIdle));
   private volatile boolean used;
 
   // The rest is guarded by this dispatcher's lock.
@@ -122,7 +122,7 @@ final class Dispatcher implements SmartLifecycle {
         .baseUnit("seconds")
         .tag("route", routeId)
         .register(sender.support().registry());
-    return new QueueWorker(routeId, target, sender, this::reportIfStopped);
+    return new QueueWorker(routeId, target, sender, drain::onWorkEnded);
   }
 
   private double lagSecondsOf(String routeId) {
@@ -188,14 +188,7 @@ final class Dispatcher implements SmartLifecycle {
   @Override
   public void stop(Runnable callback) {
     stop();
-    whenStopped.set(callback);
-    reportIfStopped();
-  }
-
-  private void reportIfStopped() {
-    if (whenStopped.get() != null && workers.values().stream().allMatch(QueueWorker::isIdle)) {
-      Optional.ofNullable(whenStopped.getAndSet(null)).ifPresent(Runnable::run);
-    }
+    drain.whenIdle(callback);
   }
 
   @Override

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
-import org.springframework.cloud.gateway.filter.OrderedGatewayFilter;
 import org.springframework.cloud.gateway.route.Route;
 
 /** Sluice's filters on the live routes, as each capability describes its own. */
@@ -63,9 +62,7 @@ public final class RouteCatalog {
                 .flatMap(each -> each.describe(own).stream())
                 .findFirst()
                 .orElse(null);
-        Object named =
-            filter instanceof OrderedGatewayFilter ordered ? ordered.getDelegate() : filter;
-        found.add(new Filter(route.getId(), named.toString(), view));
+        found.add(new Filter(route.getId(), SluiceFilterFactory.unwrap(filter).toString(), view));
       }
     }
     return found;

@@ -127,7 +127,8 @@ public abstract class SluiceFilterFactory<S> extends AbstractGatewayFilterFactor
         : Optional.empty();
   }
 
-  static GatewayFilter unwrap(GatewayFilter filter) {
+  /** The filter itself, without the order that Gateway may have wrapped it in. */
+  public static GatewayFilter unwrap(GatewayFilter filter) {
     return filter instanceof OrderedGatewayFilter ordered ? ordered.getDelegate() : filter;
   }
 

@@ -21,9 +21,9 @@ import reactor.netty.NettyOutbound;
 import reactor.netty.http.client.HttpClientRequest;
 
 /**
- * A transfer of a small request in one write on a {@link DirectConnection}. It costs a gateway
- * about a seventh less CPU than a {@link ReactorTransfer}, which sets up a client, a pool
- * acquisition and an inbound queue for each request.
+ * A transfer of a small request in one write on a {@link DirectConnection}. It spares the client,
+ * the pool acquisition and the inbound queue that a {@link ReactorTransfer} sets up for each
+ * request.
  */
 final class DirectTransfer implements Transfer {
 

@@ -1,13 +1,12 @@
 package dev.sluice.internal.upstream;
 
+import dev.sluice.core.internal.async.Drain;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.internal.http.Bodies;
 import dev.sluice.internal.http.BodyBudget;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.springframework.boot.web.server.context.WebServerApplicationContext;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.web.server.ServerWebExchange;
@@ -22,7 +21,7 @@ public final class UpstreamCalls implements SmartLifecycle {
   private final Bodies bodies;
   private final Time time;
   private final AtomicInteger open = new AtomicInteger();
-  private final AtomicReference<@Nullable Runnable> whenDrained = new AtomicReference<>();
+  private final Drain drain = new Drain(() -> open.get() == 0);
   private volatile boolean running;
 
   UpstreamCalls(Bodies bodies, Time time) {
@@ -82,14 +81,7 @@ public final class UpstreamCalls implements SmartLifecycle {
   private void closed(Optional<BodyBudget> requestBody) {
     requestBody.ifPresent(BodyBudget::release);
     open.decrementAndGet();
-    reportIfDrained();
-  }
-
-  private void reportIfDrained() {
-    Runnable callback = open.get() == 0 ? whenDrained.getAndSet(null) : null;
-    if (callback != null) {
-      callback.run();
-    }
+    drain.onWorkEnded();
   }
 
   @Override
@@ -105,8 +97,7 @@ public final class UpstreamCalls implements SmartLifecycle {
   @Override
   public void stop(Runnable callback) {
     stop();
-    whenDrained.set(callback);
-    reportIfDrained();
+    drain.whenIdle(callback);
   }
 
   @Override

@@ -115,9 +115,7 @@ final class FilterChains extends FilteringWebHandler {
   }
 
   private static boolean setsStatus(GatewayFilter filter) {
-    GatewayFilter own =
-        filter instanceof OrderedGatewayFilter ordered ? ordered.getDelegate() : filter;
-    return SETTING_STATUS.contains(own.getClass().getNestHost());
+    return SETTING_STATUS.contains(SluiceFilterFactory.unwrap(filter).getClass().getNestHost());
   }
 
   private static boolean maySetUrl(GatewayFilter filter) {
@@ -125,8 +123,7 @@ final class FilterChains extends FilteringWebHandler {
   }
 
   private static Class<?> classOf(GatewayFilter filter) {
-    return filter instanceof OrderedGatewayFilter ordered
-            && ordered.getDelegate() instanceof DecoratingProxy global
+    return SluiceFilterFactory.unwrap(filter) instanceof DecoratingProxy global
         ? global.getDecoratedClass()
         : filter.getClass();
   }

@@ -44,11 +44,10 @@ public final class Monos {
 
   private static <T, R> Mono<R> now(
       Mono<T> source, Function<T, Mono<R>> next, Supplier<Mono<R>> otherwise) {
-    try {
-      T value = source.block();
-      return value == null ? otherwise.get() : next.apply(value);
-    } catch (RuntimeException failure) {
-      return Mono.error(failure);
-    }
+    return callNow(
+        () -> {
+          T value = source.block();
+          return value == null ? otherwise.get() : next.apply(value);
+        });
   }
 }

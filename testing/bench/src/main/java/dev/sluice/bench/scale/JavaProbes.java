@@ -37,19 +37,39 @@ import reactor.core.publisher.Mono;
 
 /** Calls of {@code sluice-core}, in a service that runs in this JVM. */
 final class JavaProbes {
-  private static final Map<String, String> MEMORY_STORE = Map.of("sluice.store", "memory");
+  private enum Store {
+    REDIS(""),
+    MEMORY(", memory store");
+
+    final String label;
+
+    Store(String label) {
+      this.label = label;
+    }
+
+    Map<String, String> settings(Deployment at) {
+      return this == REDIS ? at.redisSettings : Map.of("sluice.store", "memory");
+    }
+  }
 
   private JavaProbes() {}
 
   static List<Probe> all() {
     return List.of(
-        onRedis("tryAcquire, new key", 500, "keys in use", FLAT, JavaProbes::newKey),
-        onRedis("tryAcquire, hot key", Deployment.LIMITS, "limits", LINEAR, JavaProbes::hotKey),
-        onRedis("withLock", 10, "keys", LINEAR, JavaProbes::locking),
-        onRedis("withLock, serve all", 100, "waiters", LINEAR, JavaProbes::waiting),
-        inMemory("withLock, serve all", 100, "waiters", LINEAR, JavaProbes::waiting),
-        onRedis("a semaphore's permit", 500, "holders", FLAT, JavaProbes::besideHolders),
-        inMemory("a semaphore's permit", 500, "holders", FLAT, JavaProbes::besideHolders));
+        probe(Store.REDIS, "tryAcquire, new key", 500, "keys in use", FLAT, JavaProbes::newKey),
+        probe(
+            Store.REDIS,
+            "tryAcquire, hot key",
+            Deployment.LIMITS,
+            "limits",
+            LINEAR,
+            JavaProbes::hotKey),
+        probe(Store.REDIS, "withLock", 10, "keys", LINEAR, JavaProbes::locking),
+        probe(Store.REDIS, "withLock, serve all", 100, "waiters", LINEAR, JavaProbes::waiting),
+        probe(Store.MEMORY, "withLock, serve all", 100, "waiters", LINEAR, JavaProbes::waiting),
+        probe(Store.REDIS, "a semaphore's permit", 500, "holders", FLAT, JavaProbes::besideHolders),
+        probe(
+            Store.MEMORY, "a semaphore's permit", 500, "holders", FLAT, JavaProbes::besideHolders));
   }
 
   private static Operation newKey(ApplicationContext service, int keys) {
@@ -117,7 +137,8 @@ final class JavaProbes {
     }
   }
 
-  private static Probe onRedis(
+  private static Probe probe(
+      Store store,
       String operation,
       int usualSize,
       String unit,
@@ -125,26 +146,11 @@ final class JavaProbes {
       BiFunction<ApplicationContext, Integer, Operation> setUp) {
     return new Probe(
         Via.JAVA,
-        operation,
+        operation + store.label,
         usualSize,
         unit,
         growth,
-        (at, n) -> setUp.apply(service(at, at.redisSettings), n));
-  }
-
-  private static Probe inMemory(
-      String operation,
-      int usualSize,
-      String unit,
-      Growth growth,
-      BiFunction<ApplicationContext, Integer, Operation> setUp) {
-    return new Probe(
-        Via.JAVA,
-        operation + ", memory store",
-        usualSize,
-        unit,
-        growth,
-        (at, n) -> setUp.apply(service(at, MEMORY_STORE), n));
+        (at, n) -> setUp.apply(service(at, store.settings(at)), n));
   }
 
   /** Only the auto-configuration of the core, since this class path also has a gateway's. */

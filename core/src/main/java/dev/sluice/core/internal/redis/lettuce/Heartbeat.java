@@ -1,6 +1,7 @@
 package dev.sluice.core.internal.redis.lettuce;
 
 import dev.sluice.core.StoreUnavailableException;
+import dev.sluice.core.internal.async.IntervalGate;
 import dev.sluice.core.internal.config.Time;
 import dev.sluice.core.internal.redis.Fleet;
 import dev.sluice.core.internal.redis.Reply;
@@ -14,18 +15,20 @@ import reactor.core.publisher.Mono;
 
 /** Finds the instances that share a Redis, by a heartbeat that each sends once a second. */
 final class Heartbeat implements Fleet {
-  private static final long INTERVAL_MICROS = Time.SECOND;
+  /** Under a second, so that a caller who asks once a second is never too early. */
+  private static final long MIN_INTERVAL_MICROS = 900 * Time.MILLISECOND;
+
   private static final long TTL_MILLIS = 5_000;
 
   private record Answer(int size, List<Member> members, long atMicros) {}
 
   private final String id = UUID.randomUUID().toString();
+  private final IntervalGate due = new IntervalGate(MIN_INTERVAL_MICROS);
   private final ScriptExecutor redis;
   private final Script heartbeat;
   private final Time time;
   private volatile String name = "";
   private volatile @Nullable Answer last;
-  private volatile long nextAtMicros = Long.MIN_VALUE;
 
   Heartbeat(ScriptExecutor redis, Time time) {
     this.redis = redis;
@@ -52,10 +55,10 @@ final class Heartbeat implements Fleet {
 
   Mono<Void> sendIfDue() {
     long now = time.micros();
-    if (now < nextAtMicros) {
+    if (!due.tryPass(now)) {
       return Mono.empty();
     }
-    nextAtMicros = now + INTERVAL_MICROS - 100 * Time.MILLISECOND;
+
     return announce(TTL_MILLIS)
         .doOnNext(reply -> last = new Answer((int) reply.number(), reply.each(this::member), now))
         .then();
