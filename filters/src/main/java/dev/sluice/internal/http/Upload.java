@@ -59,12 +59,15 @@ final class Upload extends BaseSubscriber<DataBuffer> {
     this.progressMicros = time.micros();
   }
 
-  /** May be subscribed to once. {@link #close} must follow. */
+  /** May be subscribed to once. {@link #close} must be called too, on any thread. */
   Mono<RequestBody> read(Flux<DataBuffer> body) {
     return Mono.create(
         sink -> {
           result = sink;
           memory.started(this);
+          if (released.get()) { // A cancel can close it before this runs.
+            memory.ended(this);
+          }
           body.subscribe(this);
         });
   }
@@ -148,8 +151,8 @@ final class Upload extends BaseSubscriber<DataBuffer> {
 
   /** A stream that has found its subscriber goes on: a response may begin before it ends. */
   void close() {
-    memory.ended(this);
     release();
+    memory.ended(this);
     if (!restIsRead) {
       cancel();
     }

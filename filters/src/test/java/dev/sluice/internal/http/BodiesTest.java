@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.reactivestreams.Subscription;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.core.io.buffer.NettyDataBufferFactory;
@@ -29,6 +30,7 @@ import org.springframework.mock.http.server.reactive.MockServerHttpRequest;
 import org.springframework.mock.web.server.MockServerWebExchange;
 import org.springframework.util.LinkedMultiValueMap;
 import org.springframework.util.MultiValueMap;
+import org.springframework.web.server.ServerWebExchange;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -56,10 +58,7 @@ class BodiesTest {
       call =
           bodies
               .readAhead(
-                  MockServerWebExchange.from(MockServerHttpRequest.post("/"))
-                      .mutate()
-                      .request(new Post(socket.flux()))
-                      .build(),
+                  post(socket.flux()),
                   body -> Mono.never().doOnSubscribe(subscription -> forwarded = body))
               .subscribe(
                   null,
@@ -79,6 +78,13 @@ class BodiesTest {
           ? streamed.chunks().map(BodiesTest::consume)
           : Flux.empty();
     }
+  }
+
+  private static ServerWebExchange post(Flux<DataBuffer> body) {
+    return MockServerWebExchange.from(MockServerHttpRequest.post("/"))
+        .mutate()
+        .request(new Post(body))
+        .build();
   }
 
   /** Spring's mock throws when it is asked for the server's own request. */
@@ -204,6 +210,19 @@ class BodiesTest {
     trickling.socket.assertCancelled();
     newest.socket.complete();
     assertThat(newest.forwarded).isInstanceOf(Whole.class);
+  }
+
+  @Test
+  void aClientThatHungUpBeforeItsUploadBeganTakesNoPlace() {
+    Client stalled = new Client().send(10);
+    clock.advanceTimeBy(Duration.ofSeconds(1));
+    for (int i = 0; i < 10; i++) {
+      bodies
+          .readAhead(post(Flux.never()), body -> Mono.never())
+          .subscribe(null, null, null, Subscription::cancel);
+    }
+    clock.advanceTime();
+    assertThat(stalled.refusedWith).isZero();
   }
 
   @Test
