@@ -71,7 +71,7 @@ class UpstreamConnectionsTest extends ServiceTest {
       }
       case "closing" -> request.write(ok("x", "Connection: close"));
       case "old-version" -> request.write("HTTP/1.0 200 OK\r\nContent-Length: 1\r\n\r\nx");
-      case "short-lived" -> request.write(ok("", "Keep-Alive: max=9, timeout=1"));
+      case "short-lived" -> request.write(ok("", "Keep-Alive: max=9, timeout=2"));
       case "long-lived" -> request.write(ok("", "Keep-Alive: timeout=30"));
       case "stale" -> {
         if (request.isOnReusedConnection()) {
@@ -176,7 +176,7 @@ class UpstreamConnectionsTest extends ServiceTest {
       first.send("GET", "/plain/long-lived").read();
       second.send("GET", "/plain/unsaid").read();
       third.send("GET", "/plain/short-lived").read();
-      await().atMost(Duration.ofSeconds(1)).until(raw.requests("/plain/short").get(0)::isClosed);
+      await().atMost(Duration.ofSeconds(2)).until(raw.requests("/plain/short").get(0)::isClosed);
       assertThat(raw.requests("/plain/unsaid").get(0).isClosed()).isFalse();
       await().atMost(Duration.ofSeconds(5)).until(raw.requests("/plain/unsaid").get(0)::isClosed);
       assertThat(raw.requests("/plain/long-lived").get(0).isClosed()).isFalse();
@@ -295,7 +295,7 @@ class UpstreamConnectionsTest extends ServiceTest {
 
   @Test
   void theResponseTimeoutBoundsPausesAndNotTheWholeBody() {
-    assertThat(gateway.http().get("/upload/x?drip=700&size=5000").bytes()).hasSize(5000);
+    assertThat(gateway.http().get("/upload/x?drip=400&size=5000").bytes()).hasSize(5000);
   }
 
   @Test

@@ -72,12 +72,16 @@ record Sabotage(String resource, String original, String replacement, Set<Check>
               constant("INFORMATIONAL"),
               constant("UNKNOWN"),
               Set.of(Check.OWN_RESPONSE)),
- new Sabotage("internal/transport/Attempt.class", branchIfBelow(200), branchIfBelow(100), Set.of(Check.OWN_RESPONSE)));
+          new Sabotage(
+              "internal/transport/Attempt.class",
+              branchIfBelow(200),
+              branchIfBelow(100),
+              Set.of(Check.OWN_RESPONSE)));
 
- /** The bytecode of a comparison with a constant: sipush, and if_icmplt. */
- private static String branchIfBelow(int constant) {
-   return new String(new char[] {0x11, 0, (char) constant, 0xa1});
- }
+  /** The bytecode of a comparison with a constant: sipush, and if_icmplt. */
+  private static String branchIfBelow(int constant) {
+    return new String(new char[] {0x11, 0, (char) constant, 0xa1});
+  }
 
   /** A short ASCII name as a class file's constant pool holds it: two bytes of length first. */
   private static String constant(String name) {
