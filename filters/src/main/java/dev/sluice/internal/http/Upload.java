@@ -68,7 +68,8 @@ final class Upload extends BaseSubscriber<DataBuffer> {
           if (released.get()) { // A cancel can close it before this runs.
             memory.ended(this);
           }
-          body.subscribe(this);
+          // Reactor would log a broken connection's error if it came after the cancel.
+          body.onErrorComplete(failure -> isDisposed()).subscribe(this);
         });
   }
 

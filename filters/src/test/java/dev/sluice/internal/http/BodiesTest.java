@@ -9,6 +9,7 @@ import dev.sluice.internal.http.RequestBody.Whole;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.buffer.UnpooledByteBufAllocator;
+import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,6 +34,7 @@ import org.springframework.util.MultiValueMap;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 import reactor.test.StepVerifier;
 import reactor.test.publisher.TestPublisher;
@@ -217,12 +219,28 @@ class BodiesTest {
     Client stalled = new Client().send(10);
     clock.advanceTimeBy(Duration.ofSeconds(1));
     for (int i = 0; i < 10; i++) {
-      bodies
-          .readAhead(post(Flux.never()), body -> Mono.never())
-          .subscribe(null, null, null, Subscription::cancel);
+      hangUpAtOnce(Flux.never());
     }
     clock.advanceTime();
     assertThat(stalled.refusedWith).isZero();
+  }
+
+  @Test
+  void aResetAfterTheHangUpIsNotLogged() {
+    List<Throwable> logged = new ArrayList<>();
+    Hooks.onErrorDropped(logged::add);
+    try {
+      hangUpAtOnce(Flux.error(new IOException("Connection reset by peer")));
+    } finally {
+      Hooks.resetOnErrorDropped();
+    }
+    assertThat(logged).isEmpty();
+  }
+
+  private void hangUpAtOnce(Flux<DataBuffer> socket) {
+    bodies
+        .readAhead(post(socket), body -> Mono.never())
+        .subscribe(null, null, null, Subscription::cancel);
   }
 
   @Test
