@@ -7,6 +7,7 @@ import org.springframework.beans.factory.config.YamlProcessor;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.boot.diagnostics.FailureAnalyzer;
 import org.springframework.core.NestedExceptionUtils;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
 
 /** Turns a file that is not YAML into a few lines without a stack trace. */
@@ -20,7 +21,11 @@ final class YamlFailureAnalyzer implements FailureAnalyzer {
     }
     if (cause instanceof YAMLException) {
       return new FailureAnalysis(
-          "The configuration file is not valid YAML: " + cause.getMessage(),
+          "The configuration file is not valid YAML: "
+              + cause.getMessage()
+              + (isNearNoBreakSpace(cause)
+                  ? "A no-break space is near there. Replace it with a plain one."
+                  : ""),
           "Correct the file.",
           cause);
     }
@@ -33,5 +38,13 @@ final class YamlFailureAnalyzer implements FailureAnalyzer {
           cause);
     }
     return null;
+  }
+
+  /** Text from a web page has them. They look like spaces, and fail at a later line. */
+  private static boolean isNearNoBreakSpace(Throwable cause) {
+    return cause instanceof MarkedYAMLException marked
+        && marked.getProblemMark() != null
+        && Arrays.stream(marked.getProblemMark().getBuffer())
+            .anyMatch(character -> character == '\u00a0');
   }
 }

@@ -190,6 +190,7 @@ class MistakesTest {
             GOOD + "sluice.trusted-proxy: 10.0.0.0/8", "Did you mean 'sluice.trusted-proxies'?"),
         arguments(
             GOOD + "sluice.trusted-proxies: [lb.internal]", "'lb.internal' is not an address"),
+        arguments(GOOD.replace("id: ", "id:\u00a0"), "A no-break space is near there"),
         arguments(GOOD + "sluice.redis.timeout: 250", "sluice.redis.timeout: needs a unit"),
         arguments(
             GOOD
